@@ -1,0 +1,214 @@
+// Package mirror keeps rows of a PostgreSQL table in memory, and proves them current on every read.
+//
+// Each read asks the server for its transaction snapshot. If that is the one seen last time, nothing has been
+// committed and memory is exact. If not, the difference between the two snapshots names the transactions that may have
+// committed, and so the rows to load again. Nothing expires and nothing is invalidated in the background.
+//
+// The table needs a uuid primary key `id` and an indexed column `changed xid8` that a trigger sets to
+// pg_current_xact_id() whenever the row, or anything loaded with it, changes. Rows are never deleted.
+package mirror
+
+import (
+	"context"
+	"fmt"
+	"sync"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgxpool"
+
+	"roster.internal/shared/coalesce"
+)
+
+const (
+	// MaxKeys is the most ids that share one read.
+	MaxKeys = 2000
+	// Changed rows beyond this many are dropped instead of loaded, so that one read stays short.
+	maxReloads  = 1000
+	readTimeout = 3 * time.Second
+)
+
+// Source describes a table. Values are shared between readers and must never be changed.
+type Source[K ~[16]byte, V any] struct {
+	Table string
+	// Load reads those of the rows that exist. outdated holds the present copy of each, or nil, in case a part can be reused.
+	Load func(ctx context.Context, conn *pgx.Conn, ids []K, outdated []*V) (map[K]*V, error)
+	// Size estimates a value's bytes, and Budget bounds their sum. Past it, arbitrary rows are dropped.
+	Size   func(*V) int
+	Budget int
+}
+
+// Table is one replica's copy.
+type Table[K ~[16]byte, V any] struct {
+	source Source[K, V]
+	config *pgx.ConnConfig
+	group  *coalesce.Group[K, *V]
+
+	snapshotSQL, changesSQL string
+
+	// mu covers the rest. Reads come one at a time, so only Close contends for it.
+	mu sync.Mutex
+	// The copy is good for the life of this connection: after a crash, transaction ids may be used again.
+	conn *pgx.Conn
+	seen position
+	rows map[K]*V
+	size int
+}
+
+type position struct {
+	snapshot string
+	// file changes when the table is replaced, as by a restore.
+	file uint32
+}
+
+// New makes an empty copy. It uses one connection of its own, made like the pool's.
+func New[K ~[16]byte, V any](pool *pgxpool.Pool, source Source[K, V]) *Table[K, V] {
+	config := pool.Config().ConnConfig
+	// Every statement here looks rows up by an index, whatever the statistics say.
+	config.RuntimeParams["plan_cache_mode"] = "force_generic_plan"
+	config.RuntimeParams["enable_seqscan"] = "off"
+	t := &Table[K, V]{
+		source:      source,
+		config:      config,
+		rows:        map[K]*V{},
+		snapshotSQL: fmt.Sprintf(`SELECT pg_current_snapshot()::text, pg_relation_filenode('%s')`, source.Table),
+		// The upper bound leaves out ids that a restore has brought in from another server.
+		changesSQL: fmt.Sprintf(`
+			SELECT id FROM %[1]s
+			WHERE changed >= pg_snapshot_xmax($1::text::pg_snapshot) AND changed < pg_snapshot_xmax(pg_current_snapshot())
+			UNION ALL
+			SELECT id FROM %[1]s WHERE changed = ANY (ARRAY(SELECT pg_snapshot_xip($1::text::pg_snapshot)))`, source.Table),
+	}
+	t.group = coalesce.New(MaxKeys, readTimeout, t.read)
+	return t
+}
+
+// Get gives each row as it is at some moment after the call, or nil where there is none.
+func (t *Table[K, V]) Get(ctx context.Context, ids ...K) ([]*V, error) {
+	return t.group.Get(ctx, ids...)
+}
+
+// Sync catches up with the table. Doing so about once a second spares the first read after a quiet spell that work.
+func (t *Table[K, V]) Sync(ctx context.Context) error {
+	_, err := t.Get(ctx)
+	return err
+}
+
+// Close releases the connection.
+func (t *Table[K, V]) Close() {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.disconnect()
+}
+
+func (t *Table[K, V]) read(ctx context.Context, ids []K) ([]*V, error) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	established := t.conn != nil
+	values, err := t.readCurrent(ctx, ids)
+	if err != nil && established && ctx.Err() == nil {
+		// The server may have restarted since the last read.
+		t.disconnect()
+		values, err = t.readCurrent(ctx, ids)
+	}
+	if err != nil {
+		t.disconnect()
+		return nil, fmt.Errorf("read %s: %w", t.source.Table, err)
+	}
+	return values, nil
+}
+
+func (t *Table[K, V]) readCurrent(ctx context.Context, ids []K) (_ []*V, err error) {
+	if t.conn == nil {
+		if t.conn, err = pgx.ConnectConfig(ctx, t.config); err != nil {
+			return nil, err
+		}
+	}
+	changed, err := t.advance(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if err := t.load(ctx, changed, ids); err != nil {
+		return nil, err
+	}
+	values := make([]*V, len(ids))
+	for i, id := range ids {
+		values[i] = t.rows[id]
+	}
+	for id := range t.rows {
+		if t.size <= t.source.Budget {
+			break
+		}
+		t.remove(id)
+	}
+	return values, nil
+}
+
+// advance moves to the server's present snapshot, and gives the rows that have changed since the last.
+func (t *Table[K, V]) advance(ctx context.Context) ([]K, error) {
+	before := t.seen
+	if err := t.conn.QueryRow(ctx, t.snapshotSQL).Scan(&t.seen.snapshot, &t.seen.file); err != nil {
+		return nil, err
+	}
+	if t.seen.file != before.file {
+		t.forget()
+	}
+	if t.seen == before || len(t.rows) == 0 {
+		return nil, nil
+	}
+	rows, _ := t.conn.Query(ctx, t.changesSQL, before.snapshot)
+	return pgx.CollectRows(rows, pgx.RowTo[K])
+}
+
+// load replaces the changed rows that are held, and adds the wanted ones that are not.
+func (t *Table[K, V]) load(ctx context.Context, changed, wanted []K) error {
+	outdated := map[K]*V{}
+	for _, id := range changed {
+		if value := t.remove(id); value != nil && len(outdated) < maxReloads {
+			outdated[id] = value
+		}
+	}
+	for _, id := range wanted {
+		if t.rows[id] == nil && outdated[id] == nil {
+			outdated[id] = nil
+		}
+	}
+	if len(outdated) == 0 {
+		return nil
+	}
+
+	ids, copies := make([]K, 0, len(outdated)), make([]*V, 0, len(outdated))
+	for id, value := range outdated {
+		ids, copies = append(ids, id), append(copies, value)
+	}
+	loaded, err := t.source.Load(ctx, t.conn, ids, copies)
+	if err != nil {
+		return err
+	}
+	for id, value := range loaded {
+		t.rows[id] = value
+		t.size += t.source.Size(value)
+	}
+	return nil
+}
+
+func (t *Table[K, V]) remove(id K) *V {
+	value := t.rows[id]
+	if value != nil {
+		delete(t.rows, id)
+		t.size -= t.source.Size(value)
+	}
+	return value
+}
+
+func (t *Table[K, V]) forget() { t.rows, t.size = map[K]*V{}, 0 }
+
+func (t *Table[K, V]) disconnect() {
+	if t.conn != nil {
+		ctx, cancel := context.WithTimeout(context.Background(), time.Second)
+		defer cancel()
+		_ = t.conn.Close(ctx) // The socket is closed whatever this says.
+		t.conn = nil
+	}
+	t.forget()
+}
