@@ -5,7 +5,7 @@ import { QueryClientProvider } from '@tanstack/react-query';
 import { useEffect, useRef, useState } from 'react';
 import { Route, Switch, useLocation } from 'wouter';
 
-import { checked, hasStatus } from './answers.ts';
+import { checked, useRefused } from './answers.ts';
 import { ProjectListPage } from './projects/ProjectListPage.tsx';
 import { ProjectPage, ProjectUnavailable } from './projects/ProjectPage.tsx';
 import { AccountMenu } from './session/AccountMenu.tsx';
@@ -20,6 +20,7 @@ const selectMe = checked(GetMeResponse);
 
 export function App() {
   const me = useGetMe({ query: { select: selectMe } });
+  const signedOut = useRefused(me, 401);
 
   if (me.isSuccess) {
     const party = me.data;
@@ -29,7 +30,7 @@ export function App() {
       </Shell>
     );
   }
-  if (hasStatus(me.error, 401)) {
+  if (signedOut) {
     return (
       <Shell>
         <SignIn />

@@ -44,12 +44,10 @@ export function Invitations({ projectId }: { projectId: string }) {
 
 function InvitationRow({ invitation }: { invitation: ProjectInvitation }) {
   return (
-    <li>
-      <span className="grow">
-        <bdi className="name">{invitation.recipient_email}</bdi>
-        <span className="muted small">
-          Expires <time dateTime={invitation.expires_at}>{localTime(invitation.expires_at)}</time>
-        </span>
+    <li className="invitation">
+      <bdi className="name">{invitation.recipient_email}</bdi>
+      <span className="muted small">
+        Expires <time dateTime={invitation.expires_at}>{localTime(invitation.expires_at)}</time>
       </span>
       <Roles roles={invitation.roles} />
     </li>

@@ -2,7 +2,7 @@ import { useGetProject } from '@roster/clients/active/query';
 import { GetProjectResponse } from '@roster/clients/active/zod';
 import { Link } from 'wouter';
 
-import { checked, hasStatus } from '../answers.ts';
+import { checked, useRefused } from '../answers.ts';
 import { Answer } from '../ui/Answer.tsx';
 import { Icon } from '../ui/Icon.tsx';
 import { PageTitle } from '../ui/PageTitle.tsx';
@@ -17,7 +17,8 @@ const selectProject = checked(GetProjectResponse);
 export function ProjectPage({ projectId, partyId }: { projectId: string; partyId: string }) {
   const project = useGetProject(projectId, { query: { select: selectProject } });
   // The only thing here that can be malformed is the id in the address.
-  if (hasStatus(project.error, 400, 404)) {
+  const unavailable = useRefused(project, 400, 404);
+  if (unavailable) {
     return <ProjectUnavailable />;
   }
   const current = project.isSuccess ? project.data : undefined;
