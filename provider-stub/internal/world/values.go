@@ -1,6 +1,7 @@
 package world
 
 import (
+	"cmp"
 	"encoding/binary"
 	"encoding/hex"
 	"errors"
@@ -67,7 +68,7 @@ func At(t time.Time) Instant {
 	if t.IsZero() {
 		return 0
 	}
-	return Instant(t.UnixMicro())
+	return Instant(cmp.Or(t.UnixMicro(), 1)) // the epoch itself is long past, not never
 }
 
 // Time is the inverse of [At], in UTC.
