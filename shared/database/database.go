@@ -29,6 +29,9 @@ func Open(url string) (*pgxpool.Pool, error) {
 	}
 	// A replica that freezes inside a transaction must not hold its locks against the others.
 	config.ConnConfig.RuntimeParams["idle_in_transaction_session_timeout"] = "5s"
+	// Statements look rows up by an index. Plan each once, and the same way whether the table is new or huge.
+	config.ConnConfig.RuntimeParams["plan_cache_mode"] = "force_generic_plan"
+	config.ConnConfig.RuntimeParams["enable_seqscan"] = "off"
 	config.ConnConfig.RuntimeParams["jit"] = "off"
 	return pgxpool.NewWithConfig(context.Background(), config)
 }

@@ -63,13 +63,9 @@ type position struct {
 
 // New makes an empty copy. It uses one connection of its own, made like the pool's.
 func New[K ~[16]byte, V any](pool *pgxpool.Pool, source Source[K, V]) *Table[K, V] {
-	config := pool.Config().ConnConfig
-	// Every statement here looks rows up by an index, whatever the statistics say.
-	config.RuntimeParams["plan_cache_mode"] = "force_generic_plan"
-	config.RuntimeParams["enable_seqscan"] = "off"
 	t := &Table[K, V]{
 		source:      source,
-		config:      config,
+		config:      pool.Config().ConnConfig,
 		rows:        map[K]*V{},
 		snapshotSQL: fmt.Sprintf(`SELECT pg_current_snapshot()::text, pg_relation_filenode('%s')`, source.Table),
 		// The upper bound leaves out ids that a restore has brought in from another server.

@@ -2,7 +2,6 @@ package rpc
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"runtime/debug"
 	"strings"
@@ -15,7 +14,6 @@ import (
 	"go.opentelemetry.io/otel/codes"
 	"go.opentelemetry.io/otel/propagation"
 	"go.opentelemetry.io/otel/trace"
-	"golang.org/x/time/rate"
 	"google.golang.org/protobuf/proto"
 
 	"roster.internal/contracts/broker"
@@ -38,7 +36,6 @@ type endpoint struct {
 	handle       func(ctx context.Context, body []byte, format format) (proto.Message, error)
 	subscription *nats.Subscription
 	duration     prometheus.Observer
-	logFault     rate.Sometimes
 
 	jobs     chan job
 	inFlight atomic.Int64
@@ -114,7 +111,7 @@ func (e *endpoint) answer(job job) (body []byte, failure *broker.Error) {
 
 	body, err := e.invoke(ctx, job.request)
 	if err != nil {
-		return nil, e.public(ctx, err)
+		return nil, e.server.Failure(ctx, e.name, err)
 	}
 	return body, nil
 }
@@ -138,20 +135,6 @@ func (e *endpoint) invoke(ctx context.Context, request *nats.Msg) (body []byte, 
 		return nil, fmt.Errorf("a reply of %d bytes is over the broker's limit of %d", len(body), limit)
 	}
 	return body, nil
-}
-
-// public is the one place where a cause is logged and hidden.
-func (e *endpoint) public(ctx context.Context, err error) *broker.Error {
-	if malformed, ok := errors.AsType[malformedBody](err); ok {
-		return broker.Errorf(broker.InvalidArgument, "%.200s", malformed.Error())
-	}
-	if failure := e.server.Public(err); failure != nil {
-		return failure
-	}
-	e.logFault.Do(func() {
-		e.server.log.Error("request failed", "operation", e.name, "error", err, "trace_id", trace.SpanContextFromContext(ctx).TraceID())
-	})
-	return errInternal
 }
 
 func (e *endpoint) fail(request *nats.Msg, failure *broker.Error) {

@@ -12,6 +12,7 @@ import (
 	"github.com/nats-io/nats.go"
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/promauto"
+	"go.opentelemetry.io/otel/trace"
 	"golang.org/x/time/rate"
 	"google.golang.org/protobuf/proto"
 
@@ -40,9 +41,11 @@ type Server struct {
 	// the error is logged and the caller sees unavailable. By default only a *broker.Error is public.
 	Public func(error) *broker.Error
 
-	conn      *nats.Conn
-	grants    Grants
-	log       *slog.Logger
+	conn   *nats.Conn
+	grants Grants
+	log    *slog.Logger
+	// faultLog keeps an outage from flooding the log.
+	faultLog  *rate.Limiter
 	durations *prometheus.HistogramVec
 	failures  *prometheus.CounterVec
 	endpoints []*endpoint
@@ -56,9 +59,10 @@ func NewServer(client *broker.Client, grants Grants, log *slog.Logger, metrics p
 			failure, _ := errors.AsType[*broker.Error](err)
 			return failure
 		},
-		conn:   client.Conn(),
-		grants: grants,
-		log:    log,
+		conn:     client.Conn(),
+		grants:   grants,
+		log:      log,
+		faultLog: rate.NewLimiter(2, 20),
 		durations: promauto.With(metrics).NewHistogramVec(prometheus.HistogramOpts{
 			Name:    "roster_request_duration_seconds",
 			Help:    "Time taken by broker requests that were admitted.",
@@ -81,7 +85,6 @@ func Handle[Req, Resp any](s *Server, op broker.Operation[Req, Resp], limits Lim
 		limits:   limits,
 		jobs:     make(chan job, limits.InFlight),
 		duration: s.durations.WithLabelValues(op.Name),
-		logFault: rate.Sometimes{Interval: time.Second},
 		handle: func(ctx context.Context, body []byte, format format) (proto.Message, error) {
 			request := new(Req)
 			if err := format.unmarshal(body, any(request).(proto.Message)); err != nil {
@@ -91,6 +94,21 @@ func Handle[Req, Resp any](s *Server, op broker.Operation[Req, Resp], limits Lim
 			return any(response).(proto.Message), err
 		},
 	})
+}
+
+// Failure gives what a caller may see of an error. It is the one place where a cause is logged and hidden.
+// A handler needs it only for a failure that it puts inside a reply.
+func (s *Server) Failure(ctx context.Context, operation string, err error) *broker.Error {
+	if malformed, ok := errors.AsType[malformedBody](err); ok {
+		return broker.Errorf(broker.InvalidArgument, "%.200s", malformed.Error())
+	}
+	if failure := s.Public(err); failure != nil {
+		return failure
+	}
+	if s.faultLog.Allow() {
+		s.log.Error("request failed", "operation", operation, "error", err, "trace_id", trace.SpanContextFromContext(ctx).TraceID())
+	}
+	return errInternal
 }
 
 // Start subscribes to every operation, and returns once the broker knows of that.

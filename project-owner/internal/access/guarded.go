@@ -1,0 +1,76 @@
+package access
+
+import (
+	"context"
+	"slices"
+
+	"roster.internal/project-owner/internal/project"
+)
+
+// Session is a Party as some service has authenticated it.
+type Session struct {
+	Party       project.PartyID
+	AuthVersion uint64
+}
+
+func (s *Session) asks(id project.ID, capability project.Capability) Question {
+	return Question{Project: id, Party: s.Party, Capability: capability, AuthVersion: &s.AuthVersion}
+}
+
+// require turns a no into an error, for a read that needs a yes.
+func (c *Checker) require(ctx context.Context, lookup partyLookup, question Question) (Answer, error) {
+	answer := c.check(ctx, lookup, question)[0]
+	if answer.Err == nil && !answer.Allowed() {
+		return Answer{}, project.Errorf(project.Denied, "the Party lacks %s: %s", question.Capability, answer.Reason)
+	}
+	return answer, answer.Err
+}
+
+// Project gives the Party's own view of one Project.
+func (c *Checker) Project(ctx context.Context, session Session, id project.ID) (Answer, error) {
+	return c.require(ctx, c.Parties.Get, session.asks(id, project.View))
+}
+
+// Team is who belongs to a Project at one revision.
+type Team struct {
+	Project  project.ID
+	Revision project.Revision
+	Members  []project.Member
+	// Pending counts the unexpired rows that give nobody a role.
+	Pending int
+}
+
+// Members lists a Project's members for one of them. The Party service is asked for names only if withNames.
+func (c *Checker) Members(ctx context.Context, session Session, id project.ID, withNames bool) (Team, error) {
+	question := session.asks(id, project.View)
+	lookup := c.Parties.Get
+	if withNames {
+		lookup = c.Parties.GetNamed
+	}
+
+	wayIn, err := c.require(ctx, c.Parties.Get, question)
+	if err != nil {
+		return Team{}, err
+	}
+	for range maxChanges {
+		// The members travel in the Party request of the check on the way out, so its Project read fences them too.
+		var members []project.Party
+		wayOut, err := c.require(ctx, func(ctx context.Context, asked ...project.PartyID) ([]project.Party, error) {
+			parties, err := lookup(ctx, slices.Concat(asked, wayIn.Standing.Parties())...)
+			if err == nil {
+				members = parties[len(asked):]
+			}
+			return parties, err
+		}, question)
+		if err != nil {
+			return Team{}, err
+		}
+		if wayOut.Standing.Revision == wayIn.Standing.Revision {
+			team := Team{Project: id, Revision: wayOut.Standing.Revision}
+			team.Members, team.Pending = wayOut.Standing.Members(members, c.Clock.Now())
+			return team, nil
+		}
+		wayIn = wayOut
+	}
+	return Team{}, errChanging
+}

@@ -1,0 +1,109 @@
+// Package party is the owner's client of the Party service.
+package party
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"roster.internal/contracts/broker"
+	"roster.internal/contracts/partyv1"
+	"roster.internal/project-owner/internal/project"
+	"roster.internal/shared/coalesce"
+)
+
+const (
+	// A request sent to a replica that has just died gets no reply, so there is time for a second.
+	attemptTimeout = time.Second
+	attempts       = 2
+)
+
+// Client lets the lookups that are waiting share one request. It remembers nothing.
+type Client struct {
+	broker       *broker.Client
+	plain, named *coalesce.Group[project.PartyID, project.Party]
+}
+
+// NewClient makes a Client.
+func NewClient(client *broker.Client) *Client {
+	c := &Client{broker: client}
+	group := func(withNames bool) *coalesce.Group[project.PartyID, project.Party] {
+		return coalesce.New(partyv1.MaxBatch, attempts*attemptTimeout, func(ctx context.Context, ids []project.PartyID) ([]project.Party, error) {
+			return c.lookUp(ctx, ids, withNames)
+		})
+	}
+	c.plain, c.named = group(false), group(true)
+	return c
+}
+
+// Get gives one Party for each id, with its bindings.
+func (c *Client) Get(ctx context.Context, ids ...project.PartyID) ([]project.Party, error) {
+	return c.plain.Get(ctx, ids...)
+}
+
+// GetNamed also asks for names.
+func (c *Client) GetNamed(ctx context.Context, ids ...project.PartyID) ([]project.Party, error) {
+	return c.named.Get(ctx, ids...)
+}
+
+func (c *Client) lookUp(ctx context.Context, ids []project.PartyID, withNames bool) ([]project.Party, error) {
+	request := &partyv1.GetPartiesRequest{PartyIds: make([]string, len(ids)), WithBindings: true, WithNames: withNames}
+	for i, id := range ids {
+		request.PartyIds[i] = id.String()
+	}
+	reply, err := c.ask(ctx, request)
+	for attempt := 1; attempt < attempts && broker.CodeOf(err) == broker.Unavailable; attempt++ {
+		reply, err = c.ask(ctx, request)
+	}
+	if err != nil {
+		return nil, err
+	}
+	if len(reply.Parties) != len(ids) {
+		return nil, fmt.Errorf("asked about %d Parties and was told of %d", len(ids), len(reply.Parties))
+	}
+
+	parties, bindings := make([]project.Party, len(ids)), make([]project.Binding, 0, len(ids))
+	for i, party := range reply.Parties {
+		if party.GetPartyId() != request.PartyIds[i] {
+			return nil, errors.New("was told of another Party than the one asked about")
+		}
+		first := len(bindings)
+		for _, binding := range party.Bindings {
+			bindings = append(bindings, project.Binding{ID: binding.GetBindingId(), Revision: binding.GetRevision()})
+		}
+		parties[i] = project.Party{
+			ID:          ids[i],
+			Revision:    party.Revision,
+			AuthVersion: party.AuthVersion,
+			Eligible:    party.Eligible,
+			Bindings:    bindings[first:len(bindings):len(bindings)],
+		}
+		if name := party.Name; name.GetRevision() > 0 && party.Eligible {
+			parties[i].Name = project.AssertedName{Text: name.AssertedName, Revision: name.Revision}
+		}
+	}
+	return parties, nil
+}
+
+func (c *Client) ask(ctx context.Context, request *partyv1.GetPartiesRequest) (*partyv1.GetPartiesResponse, error) {
+	ctx, cancel := context.WithTimeout(ctx, attemptTimeout)
+	defer cancel()
+	return partyv1.GetParties.Call(ctx, c.broker, request)
+}
+
+// BindingChanges gives the provider users whose binding has changed since the cursor.
+func (c *Client) BindingChanges(ctx context.Context, cursor uint64) (map[project.Instance][]string, uint64, error) {
+	ctx, cancel := context.WithTimeout(ctx, attemptTimeout)
+	defer cancel()
+	reply, err := partyv1.ListBindingChanges.Call(ctx, c.broker, &partyv1.ListBindingChangesRequest{Cursor: cursor})
+	if err != nil {
+		return nil, 0, err
+	}
+	users := map[project.Instance][]string{}
+	for _, user := range reply.Users {
+		instance := project.Instance{Provider: user.GetProvider(), Name: user.GetInstance()}
+		users[instance] = append(users[instance], user.GetUserId())
+	}
+	return users, reply.Cursor, nil
+}

@@ -1,0 +1,138 @@
+package postgres
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgxpool"
+
+	"roster.internal/project-owner/internal/project"
+	"roster.internal/shared/coalesce"
+	"roster.internal/shared/mirror"
+)
+
+const (
+	// cacheBudget holds about 180,000 Projects of 20 members.
+	cacheBudget = 256 << 20
+	// candidateLists is how many Parties' lists share one query.
+	candidateLists   = 64
+	candidateTimeout = 3 * time.Second
+)
+
+// Reader is the Project database as decisions use it. It has its own connections, so writers cannot crowd it out.
+type Reader struct {
+	pool       *pgxpool.Pool
+	standings  *mirror.Table[project.ID, project.Standing]
+	candidates *coalesce.Group[candidateQuery, []project.ID]
+}
+
+type candidateQuery struct {
+	party project.PartyID
+	after project.ID
+	limit int32
+}
+
+// NewReader makes a Reader that connects like pool does.
+func NewReader(pool *pgxpool.Pool) (*Reader, error) {
+	config := pool.Config()
+	config.MaxConns, config.MinConns = 1, 0
+	own, err := pgxpool.NewWithConfig(context.Background(), config)
+	if err != nil {
+		return nil, err
+	}
+	r := &Reader{pool: own, standings: mirror.New(pool, mirror.Source[project.ID, project.Standing]{
+		Table:  "projects",
+		Load:   loadStandings,
+		Size:   (*project.Standing).Size,
+		Budget: cacheBudget,
+	})}
+	r.candidates = coalesce.New(candidateLists, candidateTimeout, r.readCandidates)
+	return r, nil
+}
+
+// Close releases the connections.
+func (r *Reader) Close() {
+	r.standings.Close()
+	r.pool.Close()
+}
+
+// Sync catches up with the database, and fails if it cannot be read.
+func (r *Reader) Sync(ctx context.Context) error { return r.standings.Sync(ctx) }
+
+// Standings gives one for each id, nil where no Project has material.
+func (r *Reader) Standings(ctx context.Context, ids ...project.ID) ([]*project.Standing, error) {
+	return r.standings.Get(ctx, ids...)
+}
+
+// Candidates lists, in order, up to limit Projects after the given one in which the Party has a row.
+func (r *Reader) Candidates(ctx context.Context, party project.PartyID, after project.ID, limit int) ([]project.ID, error) {
+	lists, err := r.candidates.Get(ctx, candidateQuery{party, after, int32(limit)})
+	if err != nil {
+		return nil, fmt.Errorf("list a Party's projects: %w", err)
+	}
+	return lists[0], nil
+}
+
+func (r *Reader) readCandidates(ctx context.Context, queries []candidateQuery) ([][]project.ID, error) {
+	rows, _ := r.pool.Query(ctx, `
+		SELECT place, project_id
+		FROM unnest($1::uuid[], $2::uuid[], $3::int[]) WITH ORDINALITY AS asked (party, after, most, place),
+		LATERAL (SELECT DISTINCT project_id FROM members WHERE party_id = party AND project_id > after ORDER BY project_id LIMIT most) AS found
+		ORDER BY place, project_id`,
+		column(queries, func(q candidateQuery) [16]byte { return q.party }),
+		column(queries, func(q candidateQuery) [16]byte { return q.after }),
+		column(queries, func(q candidateQuery) int32 { return q.limit }))
+	lists := make([][]project.ID, len(queries))
+	var place int
+	var id [16]byte
+	_, err := pgx.ForEachRow(rows, []any{&place, &id}, func() error {
+		lists[place-1] = append(lists[place-1], id)
+		return nil
+	})
+	return lists, err
+}
+
+// loadStandings reads heads, and rows only where the copy held has another revision, in one snapshot and round trip.
+func loadStandings(ctx context.Context, conn *pgx.Conn, ids []project.ID, outdated []*project.Standing) (map[project.ID]*project.Standing, error) {
+	held := make(map[project.ID]*project.Standing, len(ids))
+	revisions := make([]int64, len(ids))
+	for i, standing := range outdated {
+		if standing != nil && standing.Corrupt == nil {
+			held[ids[i]], revisions[i] = standing, int64(standing.Revision)
+		}
+	}
+
+	var heads []*project.Head
+	var members map[project.ID][]project.Row
+	var batch pgx.Batch
+	batch.Queue(`BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY`)
+	batch.Queue(selectHeads+`WHERE id = ANY ($1) AND revision > 0`, ids).Query(func(rows pgx.Rows) (err error) {
+		heads, err = pgx.CollectRows(rows, scanHead)
+		return err
+	})
+	batch.Queue(`
+		SELECT project_id, `+rowColumns+` FROM members
+		WHERE project_id = ANY (ARRAY(
+			SELECT held.id FROM unnest($1::uuid[], $2::bigint[]) AS held (id, revision)
+			WHERE revision = 0 OR revision <> (SELECT revision FROM projects WHERE projects.id = held.id)))
+		ORDER BY project_id, position`, ids, revisions).Query(func(rows pgx.Rows) (err error) {
+		members, err = collectMembers(rows)
+		return err
+	})
+	batch.Queue(`COMMIT`)
+	if err := conn.SendBatch(ctx, &batch).Close(); err != nil {
+		return nil, err
+	}
+
+	standings, now := make(map[project.ID]*project.Standing, len(heads)), time.Now()
+	for _, head := range heads {
+		if standing := held[head.ID]; standing != nil && standing.Revision == head.Revision {
+			standings[head.ID] = standing.Renewed(*head)
+		} else {
+			standings[head.ID] = project.NewStanding(*head, members[head.ID], now)
+		}
+	}
+	return standings, nil
+}

@@ -1,0 +1,123 @@
+package project
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"slices"
+	"time"
+	"unsafe"
+)
+
+// expiry is a time in microseconds at which a grant stops counting.
+type expiry int64
+
+const never expiry = math.MaxInt64
+
+func expiryOf(at time.Time) expiry {
+	if at.IsZero() {
+		return never
+	}
+	return expiry(at.UnixMicro())
+}
+
+func (e expiry) after(now time.Time) bool { return int64(e) > now.UnixMicro() }
+func (e expiry) compare(other expiry) int { return cmp.Compare(e, other) }
+
+// seat is a row as decisions need it. It holds no pointer, so the garbage collector passes over whole teams.
+type seat struct {
+	party   PartyID
+	binding Binding
+	expires expiry
+	role    Roles
+}
+
+// Standing is all that a decision needs of a Project. It is immutable, and so can be shared.
+type Standing struct {
+	Head
+	// KnownSince is when this process first saw this revision, by the real clock.
+	KnownSince time.Time
+	// Corrupt is set when the stored material breaks an invariant.
+	Corrupt error
+
+	// seats are sorted by Party; unresolved ones come first.
+	seats []seat
+}
+
+// NewStanding verifies a Project's stored rows and keeps what decisions need of them.
+func NewStanding(head Head, rows []Row, knownSince time.Time) *Standing {
+	standing := &Standing{Head: head, KnownSince: knownSince, Corrupt: head.Verify(rows), seats: make([]seat, len(rows))}
+	for i, row := range rows {
+		standing.seats[i] = seat{party: row.Party, binding: row.Binding, expires: expiryOf(row.ExpiresAt), role: row.Role}
+	}
+	slices.SortFunc(standing.seats, func(a, b seat) int { return a.party.Compare(b.party) })
+	return standing
+}
+
+// Renewed gives the standing under a newer head of the same revision, whose rows need not be read again.
+func (s *Standing) Renewed(head Head) *Standing {
+	renewed := *s
+	renewed.Head = head
+	sameMaterial := head.Fingerprint == s.Fingerprint && head.Name == s.Name && head.Lifecycle == s.Lifecycle &&
+		head.Enrolment.Source == s.Enrolment.Source
+	if !sameMaterial || !head.evidenceFits() {
+		renewed.Corrupt = fmt.Errorf("project %s: %w: it changed without a new revision", head.ID, ErrCorrupt)
+	}
+	return &renewed
+}
+
+// Size estimates the bytes that the standing holds.
+func (s *Standing) Size() int {
+	return int(unsafe.Sizeof(*s)) + 160 + len(s.Name) + len(s.seats)*int(unsafe.Sizeof(seat{}))
+}
+
+// Parties lists, in order, every Party that has a row.
+func (s *Standing) Parties() []PartyID {
+	parties := make([]PartyID, 0, len(s.seats))
+	for _, seat := range s.seats {
+		if seat.party != (PartyID{}) {
+			parties = append(parties, seat.party)
+		}
+	}
+	return slices.Compact(parties)
+}
+
+func (s *Standing) seatsOf(party PartyID) []seat {
+	first, _ := slices.BinarySearchFunc(s.seats, party, func(seat seat, party PartyID) int { return seat.party.Compare(party) })
+	last := first
+	for last < len(s.seats) && s.seats[last].party == party {
+		last++
+	}
+	return s.seats[first:last]
+}
+
+// Member is a Party with the roles that count for it now.
+type Member struct {
+	Party PartyID
+	Roles Roles
+	Name  AssertedName
+}
+
+// Members lists who holds a role at now, and counts the unexpired rows that give nobody one.
+// parties answers Parties, in the same order.
+func (s *Standing) Members(parties []Party, now time.Time) (members []Member, pending int) {
+	for _, seat := range s.seats {
+		if seat.expires.after(now) {
+			pending++
+		}
+	}
+	members = make([]Member, 0, len(parties))
+	for i := range parties {
+		member := Member{Party: parties[i].ID, Name: parties[i].Name}
+		for _, seat := range s.seatsOf(member.Party) {
+			if seat.obstacle(&parties[i], now) == "" {
+				member.Roles |= seat.role
+				pending--
+			}
+		}
+		if member.Roles != 0 {
+			members = append(members, member)
+		}
+	}
+	return members, pending
+}
