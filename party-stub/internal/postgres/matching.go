@@ -79,23 +79,27 @@ func saveUsers(ctx context.Context, tx pgx.Tx, users []party.User, unreported ma
 	if len(users) == 0 {
 		return nil
 	}
+	// Every row exists. Unlike a join, an upsert finds it by its key whatever the planner believes.
 	_, err := tx.Exec(ctx, `
 		WITH saved AS (
-			UPDATE provider_users u
-			SET state = given.state, party_id = nullif(given.party_id, '00000000-0000-0000-0000-000000000000'),
-			    match_name = given.match_name, revision = given.revision,
-			    feed_position = CASE WHEN given.reported AND given.revision <> u.revision
-			                         THEN (SELECT feed_head FROM matching) + given.n ELSE u.feed_position END
-			FROM unnest($1::bigint[], $2::text[], $3::uuid[], $4::text[], $5::bigint[], $6::boolean[])
-			     WITH ORDINALITY AS given (binding_id, state, party_id, match_name, revision, reported, n)
-			WHERE u.binding_id = given.binding_id
-			RETURNING u.feed_position)
+			INSERT INTO provider_users AS u
+			       (provider, instance, user_id, binding_id, username, match_name, state, party_id, revision, feed_position)
+			OVERRIDING SYSTEM VALUE
+			SELECT '', '', '', binding_id, username, match_name, state, nullif(party_id, '00000000-0000-0000-0000-000000000000'),
+			       revision, CASE WHEN reported THEN (SELECT feed_head FROM matching) + n END
+			FROM unnest($1::bigint[], $2::text[], $3::text[], $4::text[], $5::uuid[], $6::bigint[], $7::boolean[])
+			     WITH ORDINALITY AS given (binding_id, username, match_name, state, party_id, revision, reported, n)
+			ON CONFLICT (binding_id) DO UPDATE
+			SET match_name = excluded.match_name, state = excluded.state, party_id = excluded.party_id, revision = excluded.revision,
+			    feed_position = CASE WHEN excluded.revision = u.revision THEN u.feed_position ELSE excluded.feed_position END
+			RETURNING feed_position)
 		UPDATE matching SET feed_head = (SELECT max(feed_position) FROM saved)
 		WHERE feed_head < (SELECT max(feed_position) FROM saved)`,
 		column(users, func(u party.User) uint64 { return u.Binding.ID }),
+		column(users, func(u party.User) string { return u.Username }),
+		column(users, func(u party.User) string { return u.MatchName }),
 		column(users, func(u party.User) string { return string(u.State) }),
 		column(users, func(u party.User) party.ID { return u.Party }),
-		column(users, func(u party.User) string { return u.MatchName }),
 		column(users, func(u party.User) uint64 { return u.Binding.Revision }),
 		column(users, func(u party.User) bool { return !unreported[u.UserKey] }))
 	return err

@@ -107,7 +107,7 @@ func (s *Store) Suspend(ctx context.Context, id party.ID) (record party.Record, 
 	err = s.matching(ctx, func(tx pgx.Tx) error {
 		rows, _ := tx.Query(ctx, `
 			SELECT username FROM parties p
-			WHERE id = $1 AND EXISTS (SELECT FROM parties WHERE username = p.username AND id <> p.id)`, id)
+			WHERE id = $1 AND (SELECT count(*) FROM parties WHERE username = p.username) > 1`, id)
 		contested, err := pgx.CollectRows(rows, pgx.RowTo[string])
 		if err != nil {
 			return err

@@ -24,10 +24,12 @@ func (s *Store) Standings(ctx context.Context, ids []party.ID) ([]*party.Standin
 func (s *Store) Sync(ctx context.Context) error { return s.standings.Sync(ctx) }
 
 func (s *Store) loadStandings(ctx context.Context, conn *pgx.Conn, ids []party.ID, _ []*party.Standing) (map[party.ID]*party.Standing, error) {
+	// OFFSET 0 keeps the join a lookup for each Party.
 	rows, _ := conn.Query(ctx, `
 		SELECT p.id, p.revision, p.auth_version, NOT p.suspended, p.accepted_policy = $2,
 		       p.name, p.name_revision, p.projection = 'current', coalesce(u.binding_id, 0), coalesce(u.revision, 0)
-		FROM parties p LEFT JOIN provider_users u ON u.party_id = p.id AND u.state = 'established'
+		FROM parties p LEFT JOIN LATERAL (
+			SELECT binding_id, revision FROM provider_users WHERE party_id = p.id AND state = 'established' OFFSET 0) u ON true
 		WHERE p.id = ANY ($1)`, ids, s.policyVersion)
 
 	var (

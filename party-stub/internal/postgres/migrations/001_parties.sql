@@ -48,7 +48,7 @@ CREATE TABLE provider_users (
 );
 CREATE INDEX ON provider_users (match_name);
 CREATE INDEX ON provider_users (username) WHERE username <> match_name;
-CREATE INDEX ON provider_users (party_id) WHERE party_id IS NOT NULL;
+CREATE INDEX ON provider_users (party_id);
 CREATE UNIQUE INDEX ON provider_users (feed_position) WHERE feed_position IS NOT NULL;
 
 -- +goose StatementBegin
