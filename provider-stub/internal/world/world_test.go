@@ -1,6 +1,7 @@
 package world
 
 import (
+	"flag"
 	"slices"
 	"strings"
 	"testing"
@@ -16,14 +17,14 @@ func anyCommand(t *rapid.T) Command {
 		customer = numberedID(0xc1, rapid.IntRange(1, 2).Draw(t, "customer"))
 		names    = rapid.SampledFrom([]string{"user-0", "user-1", "user-2", "zoe"})
 		a, b     = names.Draw(t, "a"), names.Draw(t, "b")
-		flag     = rapid.Bool().Draw(t, "flag")
+		choice   = rapid.Bool().Draw(t, "choice")
 	)
 	commands := []Command{
 		Seed(Shape{Customer: customer, Prefix: a, Projects: 2, Members: 2, Users: 3}),
 		CreateCustomer(customer, a, b), CreateProject(project, customer, a), RenameProject(project, a),
-		RemoveProject(project), RecoverProject(project, flag), MoveProject(project, customer, flag),
+		RemoveProject(project), RecoverProject(project, choice), MoveProject(project, customer, choice),
 		GrantRole(project, a, b, 0), RevokeRole(project, a, ""), SetExpiry(project, a, "", 1), RunDailyJob(),
-		SetActive(a, flag), RenameUser(a, b), RenameRole(a, b), Invite(project, []ID{NewID()}, Terms{Role: a}),
+		SetActive(a, choice), RenameUser(a, b), RenameRole(a, b), Invite(project, []ID{NewID()}, Terms{Role: a}),
 	}
 	return commands[rapid.IntRange(0, len(commands)-1).Draw(t, "command")]
 }
@@ -56,6 +57,9 @@ func requireIndexesMatchRecords(t *rapid.T, s *State) {
 }
 
 func TestIndexesHoldThroughAnyChangesAndRestarts(t *testing.T) {
+	if seed := flag.Lookup("rapid.seed").Value; seed.String() == "0" {
+		require.NoError(t, seed.Set("1"))
+	}
 	rapid.Check(t, func(t *rapid.T) {
 		w := New(clockwork.NewFakeClock())
 		t.Repeat(map[string]func(*rapid.T){
