@@ -31,7 +31,7 @@ type endpoint struct {
 	name   string
 	// prefix is the subject without the caller.
 	prefix       string
-	inboxes      map[string]string
+	granted      map[string]bool
 	limits       Limits
 	handle       func(ctx context.Context, body []byte, format format) (proto.Message, error)
 	subscription *nats.Subscription
@@ -50,16 +50,11 @@ type job struct {
 
 // dispatch admits a request or refuses it. It never blocks.
 func (e *endpoint) dispatch(request *nats.Msg) {
-	// The broker vouches for the subject's last token. The reply subject is the caller's own choice.
-	caller, ours := strings.CutPrefix(request.Subject, e.prefix)
-	inbox, granted := e.inboxes[caller]
-	if !granted {
-		inbox = broker.InboxPrefix(caller) + "."
-	}
+	caller, ok := callerOf(e.prefix, request.Subject, request.Reply)
 	switch {
-	case !ours || !strings.HasPrefix(request.Reply, inbox):
+	case !ok:
 		e.server.failures.WithLabelValues(e.name, "foreign_reply_subject").Inc()
-	case !granted:
+	case !e.granted[caller]:
 		e.fail(request, errForbidden)
 	case len(request.Data) > e.limits.BodyBytes:
 		e.fail(request, broker.Errorf(broker.InvalidArgument, "the body is over %d bytes", e.limits.BodyBytes))

@@ -42,13 +42,10 @@ func (g Grants) Extend(text string, operations []string, groups map[string][]str
 	return nil
 }
 
-// inboxes gives, for each caller that may use the operation, the prefix of its reply subjects.
-func (g Grants) inboxes(operation string) map[string]string {
-	inboxes := map[string]string{}
+func (g Grants) callersOf(operation string) map[string]bool {
+	callers := map[string]bool{}
 	for caller, operations := range g {
-		if slices.Contains(operations, operation) {
-			inboxes[caller] = broker.InboxPrefix(caller) + "."
-		}
+		callers[caller] = slices.Contains(operations, operation)
 	}
-	return inboxes
+	return callers
 }

@@ -81,7 +81,7 @@ func Handle[Req, Resp any](s *Server, op broker.Operation[Req, Resp], limits Lim
 		server:   s,
 		name:     op.Name,
 		prefix:   op.Subject(""),
-		inboxes:  s.grants.inboxes(op.Name),
+		granted:  s.grants.callersOf(op.Name),
 		limits:   limits,
 		jobs:     make(chan job, limits.InFlight),
 		duration: s.durations.WithLabelValues(op.Name),
