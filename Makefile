@@ -1,0 +1,76 @@
+# `make help` lists the targets.
+
+MODULES := contracts shared project-owner source-worker http-edge party-stub provider-stub devstack
+COMMANDS := project-owner source-worker http-edge party-stub provider-stub devstack $(wildcard project-owner/cmd/*)
+PACKAGES := $(MODULES:%=./%/...)
+
+VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo dev)
+BUILD = CGO_ENABLED=0 go build -buildvcs=false -ldflags '-s -w -X roster.internal/shared/service.Version=$(VERSION)'
+# Code behind these tags is left out of `make test`, but still linted.
+TAGS = $(shell grep -rhoE --include='*.go' --exclude-dir=node_modules '^//go:build [a-z]+$$' $(MODULES) | cut -d' ' -f2 | grep -vxE 'linux|ignore' | sort -u | paste -sd, -)
+
+TOOLS := $(CURDIR)/.tools/bin
+buf := github.com/bufbuild/buf/cmd/buf@v1.75.0
+protoc-gen-go := google.golang.org/protobuf/cmd/protoc-gen-go@v1.36.12
+golangci-lint := github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.15.0
+nats := github.com/nats-io/natscli/nats@v0.5.0
+
+# The Protobuf contract as last released, which `make check` holds the present one to.
+BASELINE := contracts/released.binpb
+GENERATED := contracts http-edge/web
+
+.PHONY: help build run test test-go generate generate-proto check baseline lint lint-go dist
+
+help: ## List the targets
+	@grep -hE '^[a-z-]+:.*## ' $(MAKEFILE_LIST) | sort | awk -F ':.*## ' '{ printf "%-16s%s\n", $$1, $$2 }'
+
+build: ## Build every program into bin/
+	@$(BUILD) -o bin/ $(COMMANDS:%=./%)
+
+# With exec, the SIGTERM that make passes on reaches the launcher and not a shell.
+run: build ## Run the whole suite with demo data
+	@exec bin/devstack
+
+test: test-go test-web ## Run every test
+
+test-go: tool-nats ## Run the Go tests; GOTEST adds flags, such as -race
+	PATH="$(TOOLS):$$PATH" go test $(GOTEST) $(PACKAGES)
+
+generate: generate-proto generate-web ## Write all generated code
+
+generate-proto: tool-buf tool-protoc-gen-go
+	rm -f contracts/*/*.pb.go
+	cd contracts && PATH="$(TOOLS):$$PATH" buf generate
+	go test ./contracts/httpapi
+
+check: tool-buf ## Fail on generated code that is out of date, or on a breaking change to the contract
+	cd contracts && $(TOOLS)/buf lint && $(TOOLS)/buf breaking --against ../$(BASELINE)
+	@.ci/unchanged-by '$(MAKE) generate' $(GENERATED)
+
+baseline: tool-buf ## Record the Protobuf contract as released
+	cd contracts && $(TOOLS)/buf build --exclude-source-info -o ../$(BASELINE)
+
+lint: lint-go lint-web ## Run the linters
+
+lint-go: tool-golangci-lint
+	go vet -tags '$(TAGS)' $(PACKAGES)
+	$(TOOLS)/golangci-lint run --allow-serial-runners --build-tags '$(TAGS)' $(PACKAGES)
+
+RELEASE = roster-$(VERSION)-$(shell go env GOOS)-$(shell go env GOARCH)
+
+dist: ## Build a release archive into dist/; GOOS and GOARCH choose the platform
+	rm -rf dist/$(RELEASE)
+	$(BUILD) -trimpath -o dist/$(RELEASE)/bin/ $(COMMANDS:%=./%)
+	tar -cf - --exclude node_modules contracts docs $(wildcard README.md CHANGELOG.md LICENSE) | tar -xf - -C dist/$(RELEASE)
+	cd dist/$(RELEASE) && $(SHA256) bin/* >SHA256SUMS
+	cd dist && tar -czf $(RELEASE).tar.gz $(RELEASE) && $(SHA256) $(RELEASE).tar.gz >$(RELEASE).tar.gz.sha256
+	rm -rf dist/$(RELEASE)
+
+SHA256 = $(if $(shell command -v sha256sum),sha256sum,shasum -a 256)
+
+# tool-NAME installs the version pinned above, unless that one is there already.
+tool-%:
+	@go version -m $(TOOLS)/$* 2>/dev/null | grep -q '^.mod.*$(lastword $(subst @, ,$($*)))[[:space:]]' \
+		|| { echo "Installing $($*)"; GOWORK=off GOBIN=$(TOOLS) go install $($*); }
+
+-include http-edge/web/web.mk
