@@ -44,7 +44,6 @@ type config struct {
 	MaxConnections int           `env:"EDGE_MAX_CONNECTIONS" envDefault:"4096" help:"open connections; any more get 503"`
 	MaxInFlight    int           `env:"EDGE_MAX_IN_FLIGHT" envDefault:"1024" help:"requests handled at once, plus an eighth as many sign-ins and invitation reads each; any more get 503"`
 	SignInRate     int           `env:"EDGE_SIGN_IN_RATE" envDefault:"3000" help:"sign-in requests a minute from one address, of which a sign-in takes two; any more get 429"`
-	InvitationRate int           `env:"EDGE_INVITATION_RATE" envDefault:"300" help:"invitation reads a minute by one Party; any more get 503"`
 	DrainDelay     time.Duration `env:"EDGE_DRAIN_DELAY" envDefault:"0s" help:"how long to keep accepting connections after SIGTERM, while a load balancer notices /readyz; 10s at most"`
 
 	Fixtures           string `env:"API_PROJECT_READ_FIXTURES" exact:"true" envDefault:"false" help:"exactly true serves synthetic members and invitations; for development only"`
@@ -70,7 +69,6 @@ func (c config) Validate() error {
 		demand(c.MaxConnections > 0, "EDGE_MAX_CONNECTIONS: must be positive"),
 		demand(c.MaxInFlight > 0, "EDGE_MAX_IN_FLIGHT: must be positive"),
 		demand(c.SignInRate > 0, "EDGE_SIGN_IN_RATE: must be positive"),
-		demand(c.InvitationRate > 0, "EDGE_INVITATION_RATE: must be positive"),
 		demand(c.DrainDelay >= 0 && c.DrainDelay <= maxDrainDelay, "EDGE_DRAIN_DELAY: must be from 0s to "+maxDrainDelay.String()),
 		demand(c.fixturesOn() || c.Fixtures == "false", "API_PROJECT_READ_FIXTURES: must be exactly true or false"),
 		demand(!c.fixturesOn() || c.Development(), "API_PROJECT_READ_FIXTURES: fixtures are refused unless APP_ENV is local or development"),

@@ -34,14 +34,18 @@ paths:
           in: query
           description: A path on this origin to come back to. `/` if left out.
           schema: { type: string }
+        - name: redirected
+          in: query
+          description: Set by the edge when it moves a sign-in from another host name to the public origin.
+          schema: { type: boolean }
       responses:
         '302':
-          description: To the identity provider.
+          description: To the identity provider, or first to the public origin.
           headers:
             Location: { $ref: '#/components/headers/Location' }
-        '400': { $ref: '#/components/responses/InvalidArgument' }
-        '429': { $ref: '#/components/responses/RateLimited' }
-        '503': { $ref: '#/components/responses/Unavailable' }
+        '400': { $ref: '#/components/responses/SignInFailed' }
+        '429': { $ref: '#/components/responses/SignInLater' }
+        '503': { $ref: '#/components/responses/SignInLater' }
 
   /auth/callback:
     get:
@@ -53,6 +57,7 @@ paths:
       parameters:
         - { name: code, in: query, schema: { type: string } }
         - { name: state, in: query, schema: { type: string } }
+        - { name: iss, in: query, schema: { type: string } }
         - { name: error, in: query, schema: { type: string } }
       responses:
         '302':
@@ -61,8 +66,8 @@ paths:
             Location: { $ref: '#/components/headers/Location' }
         '400': { $ref: '#/components/responses/SignInFailed' }
         '401': { $ref: '#/components/responses/SignInFailed' }
-        '429': { $ref: '#/components/responses/RateLimited' }
-        '503': { $ref: '#/components/responses/Unavailable' }
+        '429': { $ref: '#/components/responses/SignInLater' }
+        '503': { $ref: '#/components/responses/SignInLater' }
 
   /auth/logout:
     post:
@@ -220,7 +225,6 @@ paths:
         '400': { $ref: '#/components/responses/InvalidArgument' }
         '401': { $ref: '#/components/responses/Unauthenticated' }
         '404': { $ref: '#/components/responses/NotFound' }
-        '429': { $ref: '#/components/responses/RateLimited' }
         '503': { $ref: '#/components/responses/Unavailable' }
 
   /openapi.yaml:
@@ -235,6 +239,9 @@ paths:
           content:
             application/yaml:
               schema: { type: object }
+        '304':
+          description: It still has the `ETag` given in `If-None-Match`.
+        '503': { $ref: '#/components/responses/Unavailable' }
 
 components:
   securitySchemes:
@@ -295,14 +302,6 @@ components:
       content:
         application/problem+json:
           schema: { $ref: '#/components/schemas/Problem' }
-    RateLimited:
-      description: Too many requests of this kind (`rate_limited`).
-      headers:
-        Cache-Control: { $ref: '#/components/headers/CacheControl' }
-        Retry-After: { $ref: '#/components/headers/RetryAfter' }
-      content:
-        application/problem+json:
-          schema: { $ref: '#/components/schemas/Problem' }
     Unavailable:
       description: >-
         The evidence is stale or changing (`stale_authority`), or a dependency is down or gave an incomplete
@@ -314,12 +313,28 @@ components:
         application/problem+json:
           schema: { $ref: '#/components/schemas/Problem' }
     SignInFailed:
-      description: The sign-in was refused, has expired, or did not begin in this browser (`sign_in_failed`).
+      description: >-
+        A malformed parameter (`invalid_argument`), or a sign-in that was refused, has expired, or did not begin
+        in this browser (`sign_in_failed`). A request that accepts `text/html` gets a page.
       headers:
         Cache-Control: { $ref: '#/components/headers/CacheControl' }
       content:
         application/problem+json:
           schema: { $ref: '#/components/schemas/Problem' }
+        text/html:
+          schema: { type: string }
+    SignInLater:
+      description: >-
+        Too many sign-ins from this address (`rate_limited`), or a dependency is down (`unavailable`). A request
+        that accepts `text/html` gets a page.
+      headers:
+        Cache-Control: { $ref: '#/components/headers/CacheControl' }
+        Retry-After: { $ref: '#/components/headers/RetryAfter' }
+      content:
+        application/problem+json:
+          schema: { $ref: '#/components/schemas/Problem' }
+        text/html:
+          schema: { type: string }
     CrossSiteRequest:
       description: The write came from another origin (`cross_site_request`).
       headers:

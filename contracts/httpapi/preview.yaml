@@ -58,7 +58,6 @@ paths:
         '400': { $ref: '#/components/responses/InvalidArgument' }
         '401': { $ref: '#/components/responses/Unauthenticated' }
         '404': { $ref: '#/components/responses/NotFound' }
-        '429': { $ref: '#/components/responses/RateLimited' }
         '503': { $ref: '#/components/responses/Unavailable' }
 
 components:
@@ -114,14 +113,6 @@ components:
       description: The Project is unknown or the read is not allowed. The two cannot be told apart (`not_found`).
       headers:
         Cache-Control: { $ref: '#/components/headers/CacheControl' }
-      content:
-        application/problem+json:
-          schema: { $ref: '#/components/schemas/Problem' }
-    RateLimited:
-      description: Too many requests of this kind (`rate_limited`).
-      headers:
-        Cache-Control: { $ref: '#/components/headers/CacheControl' }
-        Retry-After: { $ref: '#/components/headers/RetryAfter' }
       content:
         application/problem+json:
           schema: { $ref: '#/components/schemas/Problem' }

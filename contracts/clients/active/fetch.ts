@@ -229,11 +229,6 @@ export type TooLargeResponse = Problem;
  */
 export type NotFoundResponse = Problem;
 
-/**
- * Too many requests of this kind (`rate_limited`).
- */
-export type RateLimitedResponse = Problem;
-
 export type LogoutParams = {
   /** With `true`, also ends the Party's other sessions and outstanding assertions. */
   everywhere?: boolean;
@@ -642,11 +637,6 @@ export type listProjectInvitationsResponse404 = {
   status: 404
 }
 
-export type listProjectInvitationsResponse429 = {
-  data: RateLimitedResponse
-  status: 429
-}
-
 export type listProjectInvitationsResponse503 = {
   data: UnavailableResponse
   status: 503
@@ -655,7 +645,7 @@ export type listProjectInvitationsResponse503 = {
 export type listProjectInvitationsResponseSuccess = (listProjectInvitationsResponse200) & {
   headers: Headers;
 };
-export type listProjectInvitationsResponseError = (listProjectInvitationsResponse400 | listProjectInvitationsResponse401 | listProjectInvitationsResponse404 | listProjectInvitationsResponse429 | listProjectInvitationsResponse503) & {
+export type listProjectInvitationsResponseError = (listProjectInvitationsResponse400 | listProjectInvitationsResponse401 | listProjectInvitationsResponse404 | listProjectInvitationsResponse503) & {
   headers: Headers;
 };
 

@@ -228,11 +228,6 @@ export type TooLargeResponse = Problem;
  */
 export type NotFoundResponse = Problem;
 
-/**
- * Too many requests of this kind (`rate_limited`).
- */
-export type RateLimitedResponse = Problem;
-
 export type LogoutParams = {
   /** With `true`, also ends the Party's other sessions and outstanding assertions. */
   everywhere?: boolean;

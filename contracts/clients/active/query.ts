@@ -42,7 +42,6 @@ import type {
   ProjectInvitations,
   ProjectMembers,
   ProjectPage,
-  RateLimitedResponse,
   TooLargeResponse,
   UnauthenticatedResponse,
   UnavailableResponse
@@ -993,11 +992,6 @@ export type listProjectInvitationsResponse404 = {
   status: 404
 }
 
-export type listProjectInvitationsResponse429 = {
-  data: RateLimitedResponse
-  status: 429
-}
-
 export type listProjectInvitationsResponse503 = {
   data: UnavailableResponse
   status: 503
@@ -1006,7 +1000,7 @@ export type listProjectInvitationsResponse503 = {
 export type listProjectInvitationsResponseSuccess = (listProjectInvitationsResponse200) & {
   headers: Headers;
 };
-export type listProjectInvitationsResponseError = (listProjectInvitationsResponse400 | listProjectInvitationsResponse401 | listProjectInvitationsResponse404 | listProjectInvitationsResponse429 | listProjectInvitationsResponse503) & {
+export type listProjectInvitationsResponseError = (listProjectInvitationsResponse400 | listProjectInvitationsResponse401 | listProjectInvitationsResponse404 | listProjectInvitationsResponse503) & {
   headers: Headers;
 };
 
@@ -1044,7 +1038,7 @@ export const getListProjectInvitationsQueryKey = (projectId: string,) => {
     }
 
 
-export const getListProjectInvitationsQueryOptions = <TData = Awaited<ReturnType<typeof listProjectInvitations>>, TError = ErrorType<InvalidArgumentResponse | UnauthenticatedResponse | NotFoundResponse | RateLimitedResponse | UnavailableResponse>>(projectId: string, options?: { query?:Partial<UseQueryOptions<Awaited<ReturnType<typeof listProjectInvitations>>, TError, TData>>, request?: SecondParameter<typeof request>}
+export const getListProjectInvitationsQueryOptions = <TData = Awaited<ReturnType<typeof listProjectInvitations>>, TError = ErrorType<InvalidArgumentResponse | UnauthenticatedResponse | NotFoundResponse | UnavailableResponse>>(projectId: string, options?: { query?:Partial<UseQueryOptions<Awaited<ReturnType<typeof listProjectInvitations>>, TError, TData>>, request?: SecondParameter<typeof request>}
 ) => {
 
 const {query: queryOptions, request: requestOptions} = options ?? {};
@@ -1063,14 +1057,14 @@ const {query: queryOptions, request: requestOptions} = options ?? {};
 }
 
 export type ListProjectInvitationsQueryResult = NonNullable<Awaited<ReturnType<typeof listProjectInvitations>>>
-export type ListProjectInvitationsQueryError = ErrorType<InvalidArgumentResponse | UnauthenticatedResponse | NotFoundResponse | RateLimitedResponse | UnavailableResponse>
+export type ListProjectInvitationsQueryError = ErrorType<InvalidArgumentResponse | UnauthenticatedResponse | NotFoundResponse | UnavailableResponse>
 
 
 /**
  * Needs `project.access.manage`. Takes no query parameters. Read from the provider on each request; the list is complete or the answer is 503.
  * @summary List a Project's pending invitations
  */
-export function useListProjectInvitations<TData = Awaited<ReturnType<typeof listProjectInvitations>>, TError = ErrorType<InvalidArgumentResponse | UnauthenticatedResponse | NotFoundResponse | RateLimitedResponse | UnavailableResponse>>(
+export function useListProjectInvitations<TData = Awaited<ReturnType<typeof listProjectInvitations>>, TError = ErrorType<InvalidArgumentResponse | UnauthenticatedResponse | NotFoundResponse | UnavailableResponse>>(
  projectId: string, options: { query:Partial<UseQueryOptions<Awaited<ReturnType<typeof listProjectInvitations>>, TError, TData>> & Pick<
         DefinedInitialDataOptions<
           Awaited<ReturnType<typeof listProjectInvitations>>,
@@ -1084,7 +1078,7 @@ export function useListProjectInvitations<TData = Awaited<ReturnType<typeof list
  * Needs `project.access.manage`. Takes no query parameters. Read from the provider on each request; the list is complete or the answer is 503.
  * @summary List a Project's pending invitations
  */
-export function useListProjectInvitations<TData = Awaited<ReturnType<typeof listProjectInvitations>>, TError = ErrorType<InvalidArgumentResponse | UnauthenticatedResponse | NotFoundResponse | RateLimitedResponse | UnavailableResponse>>(
+export function useListProjectInvitations<TData = Awaited<ReturnType<typeof listProjectInvitations>>, TError = ErrorType<InvalidArgumentResponse | UnauthenticatedResponse | NotFoundResponse | UnavailableResponse>>(
  projectId: string, options?: { query?:Partial<UseQueryOptions<Awaited<ReturnType<typeof listProjectInvitations>>, TError, TData>> & Pick<
         UndefinedInitialDataOptions<
           Awaited<ReturnType<typeof listProjectInvitations>>,
@@ -1098,7 +1092,7 @@ export function useListProjectInvitations<TData = Awaited<ReturnType<typeof list
  * Needs `project.access.manage`. Takes no query parameters. Read from the provider on each request; the list is complete or the answer is 503.
  * @summary List a Project's pending invitations
  */
-export function useListProjectInvitations<TData = Awaited<ReturnType<typeof listProjectInvitations>>, TError = ErrorType<InvalidArgumentResponse | UnauthenticatedResponse | NotFoundResponse | RateLimitedResponse | UnavailableResponse>>(
+export function useListProjectInvitations<TData = Awaited<ReturnType<typeof listProjectInvitations>>, TError = ErrorType<InvalidArgumentResponse | UnauthenticatedResponse | NotFoundResponse | UnavailableResponse>>(
  projectId: string, options?: { query?:Partial<UseQueryOptions<Awaited<ReturnType<typeof listProjectInvitations>>, TError, TData>>, request?: SecondParameter<typeof request>}
  , queryClient?: QueryClient
   ):  UseQueryResult<TData, TError> & { queryKey: DataTag<QueryKey, TData, TError> }
@@ -1106,7 +1100,7 @@ export function useListProjectInvitations<TData = Awaited<ReturnType<typeof list
  * Needs `project.access.manage`. Takes no query parameters. Read from the provider on each request; the list is complete or the answer is 503.
  * @summary List a Project's pending invitations
  */
-export function useListProjectInvitations<TData = Awaited<ReturnType<typeof listProjectInvitations>>, TError = ErrorType<InvalidArgumentResponse | UnauthenticatedResponse | NotFoundResponse | RateLimitedResponse | UnavailableResponse>>(
+export function useListProjectInvitations<TData = Awaited<ReturnType<typeof listProjectInvitations>>, TError = ErrorType<InvalidArgumentResponse | UnauthenticatedResponse | NotFoundResponse | UnavailableResponse>>(
  projectId: string, options?: { query?:Partial<UseQueryOptions<Awaited<ReturnType<typeof listProjectInvitations>>, TError, TData>>, request?: SecondParameter<typeof request>}
  , queryClient?: QueryClient
  ):  UseQueryResult<TData, TError> & { queryKey: DataTag<QueryKey, TData, TError> } {

@@ -147,11 +147,6 @@ export type NotFoundResponse = Problem;
  */
 export type UnavailableResponse = Problem;
 
-/**
- * Too many requests of this kind (`rate_limited`).
- */
-export type RateLimitedResponse = Problem;
-
 export type getProjectMembersResponse200 = {
   data: ProjectMembers
   status: 200
@@ -229,11 +224,6 @@ export type listProjectInvitationsResponse404 = {
   status: 404
 }
 
-export type listProjectInvitationsResponse429 = {
-  data: RateLimitedResponse
-  status: 429
-}
-
 export type listProjectInvitationsResponse503 = {
   data: UnavailableResponse
   status: 503
@@ -242,7 +232,7 @@ export type listProjectInvitationsResponse503 = {
 export type listProjectInvitationsResponseSuccess = (listProjectInvitationsResponse200) & {
   headers: Headers;
 };
-export type listProjectInvitationsResponseError = (listProjectInvitationsResponse400 | listProjectInvitationsResponse401 | listProjectInvitationsResponse404 | listProjectInvitationsResponse429 | listProjectInvitationsResponse503) & {
+export type listProjectInvitationsResponseError = (listProjectInvitationsResponse400 | listProjectInvitationsResponse401 | listProjectInvitationsResponse404 | listProjectInvitationsResponse503) & {
   headers: Headers;
 };
 

@@ -146,8 +146,3 @@ export type NotFoundResponse = Problem;
  */
 export type UnavailableResponse = Problem;
 
-/**
- * Too many requests of this kind (`rate_limited`).
- */
-export type RateLimitedResponse = Problem;
-

@@ -25,7 +25,6 @@ import type {
   NotFoundResponse,
   ProjectInvitations,
   ProjectMembers,
-  RateLimitedResponse,
   UnauthenticatedResponse,
   UnavailableResponse
 } from './query.schemas.ts';
@@ -223,11 +222,6 @@ export type listProjectInvitationsResponse404 = {
   status: 404
 }
 
-export type listProjectInvitationsResponse429 = {
-  data: RateLimitedResponse
-  status: 429
-}
-
 export type listProjectInvitationsResponse503 = {
   data: UnavailableResponse
   status: 503
@@ -236,7 +230,7 @@ export type listProjectInvitationsResponse503 = {
 export type listProjectInvitationsResponseSuccess = (listProjectInvitationsResponse200) & {
   headers: Headers;
 };
-export type listProjectInvitationsResponseError = (listProjectInvitationsResponse400 | listProjectInvitationsResponse401 | listProjectInvitationsResponse404 | listProjectInvitationsResponse429 | listProjectInvitationsResponse503) & {
+export type listProjectInvitationsResponseError = (listProjectInvitationsResponse400 | listProjectInvitationsResponse401 | listProjectInvitationsResponse404 | listProjectInvitationsResponse503) & {
   headers: Headers;
 };
 
@@ -274,7 +268,7 @@ export const getListProjectInvitationsQueryKey = (projectId: string,) => {
     }
 
 
-export const getListProjectInvitationsQueryOptions = <TData = Awaited<ReturnType<typeof listProjectInvitations>>, TError = ErrorType<InvalidArgumentResponse | UnauthenticatedResponse | NotFoundResponse | RateLimitedResponse | UnavailableResponse>>(projectId: string, options?: { query?:Partial<UseQueryOptions<Awaited<ReturnType<typeof listProjectInvitations>>, TError, TData>>, request?: SecondParameter<typeof request>}
+export const getListProjectInvitationsQueryOptions = <TData = Awaited<ReturnType<typeof listProjectInvitations>>, TError = ErrorType<InvalidArgumentResponse | UnauthenticatedResponse | NotFoundResponse | UnavailableResponse>>(projectId: string, options?: { query?:Partial<UseQueryOptions<Awaited<ReturnType<typeof listProjectInvitations>>, TError, TData>>, request?: SecondParameter<typeof request>}
 ) => {
 
 const {query: queryOptions, request: requestOptions} = options ?? {};
@@ -293,14 +287,14 @@ const {query: queryOptions, request: requestOptions} = options ?? {};
 }
 
 export type ListProjectInvitationsQueryResult = NonNullable<Awaited<ReturnType<typeof listProjectInvitations>>>
-export type ListProjectInvitationsQueryError = ErrorType<InvalidArgumentResponse | UnauthenticatedResponse | NotFoundResponse | RateLimitedResponse | UnavailableResponse>
+export type ListProjectInvitationsQueryError = ErrorType<InvalidArgumentResponse | UnauthenticatedResponse | NotFoundResponse | UnavailableResponse>
 
 
 /**
  * Needs `project.access.manage`. Takes no query parameters. Read from the provider on each request; the list is complete or the answer is 503.
  * @summary List a Project's pending invitations
  */
-export function useListProjectInvitations<TData = Awaited<ReturnType<typeof listProjectInvitations>>, TError = ErrorType<InvalidArgumentResponse | UnauthenticatedResponse | NotFoundResponse | RateLimitedResponse | UnavailableResponse>>(
+export function useListProjectInvitations<TData = Awaited<ReturnType<typeof listProjectInvitations>>, TError = ErrorType<InvalidArgumentResponse | UnauthenticatedResponse | NotFoundResponse | UnavailableResponse>>(
  projectId: string, options: { query:Partial<UseQueryOptions<Awaited<ReturnType<typeof listProjectInvitations>>, TError, TData>> & Pick<
         DefinedInitialDataOptions<
           Awaited<ReturnType<typeof listProjectInvitations>>,
@@ -314,7 +308,7 @@ export function useListProjectInvitations<TData = Awaited<ReturnType<typeof list
  * Needs `project.access.manage`. Takes no query parameters. Read from the provider on each request; the list is complete or the answer is 503.
  * @summary List a Project's pending invitations
  */
-export function useListProjectInvitations<TData = Awaited<ReturnType<typeof listProjectInvitations>>, TError = ErrorType<InvalidArgumentResponse | UnauthenticatedResponse | NotFoundResponse | RateLimitedResponse | UnavailableResponse>>(
+export function useListProjectInvitations<TData = Awaited<ReturnType<typeof listProjectInvitations>>, TError = ErrorType<InvalidArgumentResponse | UnauthenticatedResponse | NotFoundResponse | UnavailableResponse>>(
  projectId: string, options?: { query?:Partial<UseQueryOptions<Awaited<ReturnType<typeof listProjectInvitations>>, TError, TData>> & Pick<
         UndefinedInitialDataOptions<
           Awaited<ReturnType<typeof listProjectInvitations>>,
@@ -328,7 +322,7 @@ export function useListProjectInvitations<TData = Awaited<ReturnType<typeof list
  * Needs `project.access.manage`. Takes no query parameters. Read from the provider on each request; the list is complete or the answer is 503.
  * @summary List a Project's pending invitations
  */
-export function useListProjectInvitations<TData = Awaited<ReturnType<typeof listProjectInvitations>>, TError = ErrorType<InvalidArgumentResponse | UnauthenticatedResponse | NotFoundResponse | RateLimitedResponse | UnavailableResponse>>(
+export function useListProjectInvitations<TData = Awaited<ReturnType<typeof listProjectInvitations>>, TError = ErrorType<InvalidArgumentResponse | UnauthenticatedResponse | NotFoundResponse | UnavailableResponse>>(
  projectId: string, options?: { query?:Partial<UseQueryOptions<Awaited<ReturnType<typeof listProjectInvitations>>, TError, TData>>, request?: SecondParameter<typeof request>}
  , queryClient?: QueryClient
   ):  UseQueryResult<TData, TError> & { queryKey: DataTag<QueryKey, TData, TError> }
@@ -336,7 +330,7 @@ export function useListProjectInvitations<TData = Awaited<ReturnType<typeof list
  * Needs `project.access.manage`. Takes no query parameters. Read from the provider on each request; the list is complete or the answer is 503.
  * @summary List a Project's pending invitations
  */
-export function useListProjectInvitations<TData = Awaited<ReturnType<typeof listProjectInvitations>>, TError = ErrorType<InvalidArgumentResponse | UnauthenticatedResponse | NotFoundResponse | RateLimitedResponse | UnavailableResponse>>(
+export function useListProjectInvitations<TData = Awaited<ReturnType<typeof listProjectInvitations>>, TError = ErrorType<InvalidArgumentResponse | UnauthenticatedResponse | NotFoundResponse | UnavailableResponse>>(
  projectId: string, options?: { query?:Partial<UseQueryOptions<Awaited<ReturnType<typeof listProjectInvitations>>, TError, TData>>, request?: SecondParameter<typeof request>}
  , queryClient?: QueryClient
  ):  UseQueryResult<TData, TError> & { queryKey: DataTag<QueryKey, TData, TError> } {

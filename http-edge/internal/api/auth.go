@@ -54,7 +54,8 @@ func (s *Server) login(_ context.Context, c *fiber.Ctx) error {
 // 127.0.0.1. A program that calls another port is a proxy or a probe, and is answered where it is.
 func (s *Server) underAnotherName(c *fiber.Ctx) bool {
 	called := url.URL{Host: string(c.Request().Host())}
-	return !strings.EqualFold(called.Hostname(), s.Origin.Hostname()) && (fromBrowser(c) || called.Port() == s.Origin.Port())
+	samePort := called.Port() != "" && called.Port() == s.Origin.Port()
+	return !strings.EqualFold(called.Hostname(), s.Origin.Hostname()) && (fromBrowser(c) || samePort)
 }
 
 func (s *Server) callback(ctx context.Context, c *fiber.Ctx) error {
@@ -105,8 +106,8 @@ func (s *Server) callback(ctx context.Context, c *fiber.Ctx) error {
 
 // logout ends this session without asking the Party service, so that it also works during an outage.
 func (s *Server) logout(ctx context.Context, c *fiber.Ctx) error {
-	everywhere, given := query(c, "everywhere")
-	if given && everywhere != "true" && everywhere != "false" {
+	everywhere := c.Query("everywhere")
+	if c.Request().URI().QueryArgs().Has("everywhere") && everywhere != "true" && everywhere != "false" {
 		return invalidArgument("everywhere must be true or false.")
 	}
 	ticket := c.Cookies(sessionCookie)

@@ -37,7 +37,6 @@ var (
 	errStale           = &problem{http.StatusServiceUnavailable, "stale_authority", "Membership cannot be confirmed just now. Try again shortly."}
 	errUnavailable     = &problem{http.StatusServiceUnavailable, "unavailable", "A service that this request needs gave no usable answer. Try again shortly."}
 	errOverloaded      = &problem{http.StatusServiceUnavailable, "unavailable", "Too many requests are under way. Try again shortly."}
-	errInvitationRate  = &problem{http.StatusServiceUnavailable, "unavailable", "You have read invitations too often. Try again shortly."}
 
 	errSignInRate     = &problem{http.StatusTooManyRequests, "rate_limited", "There were too many sign-ins from your address. Try again shortly."}
 	errUnknownAttempt = &problem{http.StatusBadRequest, signInFailed, "This sign-in has expired, was already used, or began in another browser."}

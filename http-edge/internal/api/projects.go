@@ -28,7 +28,7 @@ var (
 
 func (s *Server) listProjects(ctx context.Context, c *fiber.Ctx) error {
 	limit := uint64(defaultPageSize)
-	if text, given := query(c, "limit"); given {
+	if text := c.Query("limit"); text != "" {
 		var err error
 		if limit, err = strconv.ParseUint(text, 10, 32); err != nil || limit < 1 || limit > maxPageSize {
 			return errBadLimit
@@ -68,10 +68,6 @@ func (s *Server) invitations(ctx context.Context, c *fiber.Ctx) error {
 	who, projectID, err := s.projectReader(ctx, c, assertion.ListProjectInvitations)
 	if err != nil {
 		return err
-	}
-	// Each of these reads spends the provider's request budget.
-	if !s.invitationReads.allow(who.ID) {
-		return errInvitationRate
 	}
 	invitations, err := s.Projects.Invitations(ctx, who, projectID)
 	return respond(c, invitations, err)
@@ -114,9 +110,4 @@ func respond(c *fiber.Ctx, result any, err error) error {
 	}
 	c.Response().Header.SetContentType(fiber.MIMEApplicationJSON)
 	return json.NewEncoder(c).Encode(result)
-}
-
-// query tells an empty parameter from an absent one.
-func query(c *fiber.Ctx, name string) (value string, given bool) {
-	return c.Query(name), c.Request().URI().QueryArgs().Has(name)
 }

@@ -55,8 +55,8 @@ type Limits struct {
 	// InFlight is how many requests are handled at once. Sign-ins and invitation reads are slow, so each kind has an
 	// eighth as many places of its own and cannot take these.
 	InFlight int
-	// SignInRate is per client address, InvitationRate per Party. Both are requests a minute.
-	SignInRate, InvitationRate int
+	// SignInRate is in requests a minute from one client address.
+	SignInRate int
 }
 
 // Options are all that a Server needs.
@@ -84,21 +84,20 @@ type Options struct {
 // Server answers browsers and gateways.
 type Server struct {
 	Options
-	app                      *fiber.App
-	origin                   string
-	metrics                  metrics
-	signIns, invitationReads *rateLimiter
-	draining                 atomic.Bool
+	app      *fiber.App
+	origin   string
+	metrics  metrics
+	signIns  *rateLimiter
+	draining atomic.Bool
 }
 
 // New makes a Server.
 func New(options Options) (*Server, error) {
 	s := &Server{
-		Options:         options,
-		origin:          options.Origin.String(),
-		metrics:         newMetrics(options.Metrics),
-		signIns:         newRateLimiter(options.Limits.SignInRate, options.Clock),
-		invitationReads: newRateLimiter(options.Limits.InvitationRate, options.Clock),
+		Options: options,
+		origin:  options.Origin.String(),
+		metrics: newMetrics(options.Metrics),
+		signIns: newRateLimiter(options.Limits.SignInRate, options.Clock),
 	}
 	files, err := loadFiles(options.Page)
 	if err != nil {
