@@ -101,19 +101,7 @@ func serve[T settings.Config](name string, config T, runtime *Runtime, run Run[T
 func printHelp(out io.Writer, name string, described []settings.Setting) {
 	fmt.Fprintf(out, "Usage: %s [--help | --version | --health]\n\n", name)
 	fmt.Fprint(out, "--health asks the running service whether it is ready. Settings come from the environment:\n\n")
-	for _, setting := range described {
-		line := "  " + setting.Name
-		if setting.FromFile {
-			line += ", " + setting.Name + "_FILE"
-		}
-		switch {
-		case setting.Required:
-			line += " (required)"
-		case setting.Default != "":
-			line += " (default " + setting.Default + ")"
-		}
-		fmt.Fprintf(out, "%s\n      %s\n", line, setting.Help)
-	}
+	settings.Print(out, described)
 }
 
 func exit(code int, err error) {
