@@ -1,0 +1,124 @@
+package acquire
+
+import (
+	"hash/maphash"
+	"iter"
+
+	"roster.internal/source-worker/internal/source"
+)
+
+// sweep compares two passes over all the teams of a scope. It keeps the first as small rows that point into tables of
+// users and terms, and of the second only a digest for each Project.
+//
+// A user whom one pass misses or sees changed costs just that user's Projects their confirmation.
+type sweep struct {
+	seed maphash.Seed
+
+	projects     []sweptProject
+	projectPlace map[source.ID]int32
+	users        []source.User
+	// seenAgain is by a user's place.
+	seenAgain  []bool
+	userPlace  map[source.ID]int32
+	terms      []source.Terms
+	termsPlace map[source.Terms]int32
+}
+
+type sweptProject struct {
+	source.Project
+	rows []sweptRow
+	// balance is the sum of the first pass's row hashes less the second's, and so zero when they agree.
+	balance     uint64
+	listedAgain bool
+}
+
+type sweptRow struct{ user, terms int32 }
+
+func newSweep(projects []source.Project) *sweep {
+	s := &sweep{
+		seed:         maphash.MakeSeed(),
+		projects:     make([]sweptProject, len(projects)),
+		projectPlace: make(map[source.ID]int32, len(projects)),
+		userPlace:    map[source.ID]int32{},
+		termsPlace:   map[source.Terms]int32{},
+	}
+	for place, project := range projects {
+		s.projects[place].Project = project
+		s.projectPlace[project.ID] = int32(place)
+	}
+	return s
+}
+
+func (s *sweep) firstPass(user source.User, holdings []source.Holding) {
+	if _, repeated := s.userPlace[user.ID]; repeated || len(holdings) == 0 {
+		return
+	}
+	userPlace := int32(len(s.users))
+	s.userPlace[user.ID] = userPlace
+	s.users, s.seenAgain = append(s.users, user), append(s.seenAgain, false)
+
+	for project, terms := range s.listed(holdings) {
+		termsPlace, known := s.termsPlace[terms]
+		if !known {
+			termsPlace = int32(len(s.terms))
+			s.termsPlace[terms] = termsPlace
+			s.terms = append(s.terms, terms)
+		}
+		project.rows = append(project.rows, sweptRow{userPlace, termsPlace})
+		project.balance += s.hash(user, terms)
+	}
+}
+
+// listedAgain takes the second list of Projects.
+func (s *sweep) listedAgain(projects []source.Project) {
+	for _, project := range projects {
+		if place, known := s.projectPlace[project.ID]; known {
+			s.projects[place].listedAgain = s.projects[place].Project == project
+		}
+	}
+}
+
+func (s *sweep) secondPass(user source.User, holdings []source.Holding) {
+	if place, known := s.userPlace[user.ID]; known {
+		if s.seenAgain[place] {
+			return
+		}
+		s.seenAgain[place] = true
+	}
+	for project, terms := range s.listed(holdings) {
+		project.balance -= s.hash(user, terms)
+	}
+}
+
+// listed leaves out holdings in Projects that the inventory did not show.
+func (s *sweep) listed(holdings []source.Holding) iter.Seq2[*sweptProject, source.Terms] {
+	return func(yield func(*sweptProject, source.Terms) bool) {
+		for _, holding := range holdings {
+			if place, known := s.projectPlace[holding.Project]; known && !yield(&s.projects[place], holding.Terms) {
+				return
+			}
+		}
+	}
+}
+
+func (s *sweep) hash(user source.User, terms source.Terms) uint64 {
+	return maphash.Comparable(s.seed, source.Grant{User: user, Terms: terms})
+}
+
+// agreed gives the Projects that both passes showed alike. The bindings are those of s.users, in order.
+func (s *sweep) agreed(bindings []source.Binding) iter.Seq2[source.Project, []Row] {
+	return func(yield func(source.Project, []Row) bool) {
+		for _, project := range s.projects {
+			if !project.listedAgain || project.balance != 0 || len(project.rows) > source.MaxGrants {
+				continue
+			}
+			rows := make([]Row, len(project.rows))
+			for i, row := range project.rows {
+				rows[i] = Row{s.users[row.user].ID, s.terms[row.terms], bindings[row.user]}
+			}
+			if !yield(project.Project, rows) {
+				return
+			}
+		}
+	}
+}
