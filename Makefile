@@ -4,7 +4,7 @@ MODULES := contracts shared project-owner source-worker http-edge party-stub pro
 COMMANDS := project-owner source-worker http-edge party-stub provider-stub devstack $(wildcard project-owner/cmd/*)
 PACKAGES := $(MODULES:%=./%/...)
 
-VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo dev)
+VERSION := $(shell git describe --tags --always --dirty 2>/dev/null || echo dev)
 BUILD = CGO_ENABLED=0 go build -buildvcs=false -ldflags '-s -w -X roster.internal/shared/service.Version=$(VERSION)'
 # Code behind these tags is left out of `make test`, but still linted.
 TAGS = $(shell grep -rhoE --include='*.go' --exclude-dir=node_modules '^//go:build [a-z]+$$' $(MODULES) | cut -d' ' -f2 | grep -vxE 'linux|ignore' | sort -u | paste -sd, -)
@@ -17,9 +17,9 @@ nats := github.com/nats-io/natscli/nats@v0.5.0
 
 # The Protobuf contract as last released, which `make check` holds the present one to.
 BASELINE := contracts/released.binpb
-GENERATED := contracts http-edge/web
+GENERATED := contracts devstack/compose http-edge/web
 
-.PHONY: help build run test test-go generate generate-proto check baseline lint lint-go dist
+.PHONY: help build run test test-go test-containers test-dist test-compose generate generate-proto generate-compose check baseline lint lint-go dist
 
 help: ## List the targets
 	@grep -hE '^[a-z-]+:.*## ' $(MAKEFILE_LIST) | sort | awk -F ':.*## ' '{ printf "%-16s%s\n", $$1, $$2 }'
@@ -33,15 +33,28 @@ run: build ## Run the whole suite with demo data
 
 test: test-go test-web ## Run every test
 
-test-go: tool-nats ## Run the Go tests; GOTEST adds flags, such as -race
+test-go: build tool-nats ## Run the Go tests; GOTEST adds flags, such as -race
 	PATH="$(TOOLS):$$PATH" go test $(GOTEST) $(PACKAGES)
 
-generate: generate-proto generate-web ## Write all generated code
+test-containers: ## Run the integration tests on servers from testcontainers-go; needs Docker
+	TEST_SERVERS=containers go test -count=1 $(GOTEST) \
+		$$(go list -f '{{.ImportPath}} {{.TestImports}} {{.XTestImports}}' $(PACKAGES) | grep shared/testenv | cut -d' ' -f1)
+
+test-dist: dist tool-nats ## Test the release archive, away from the checkout
+	ARCHIVE=$(CURDIR)/dist/$(RELEASE).tar.gz PATH="$(TOOLS):$$PATH" go test -count=1 -tags dist -run TestRelease ./devstack
+
+test-compose: ## Test the Compose stack; needs Docker
+	go test -count=1 -timeout 20m -tags compose ./devstack/compose
+
+generate: generate-proto generate-compose generate-web ## Write all generated code
 
 generate-proto: tool-buf tool-protoc-gen-go
 	rm -f contracts/*/*.pb.go
 	cd contracts && PATH="$(TOOLS):$$PATH" buf generate
 	go test ./contracts/httpapi
+
+generate-compose:
+	go run ./devstack/compose >devstack/compose/nats.conf
 
 check: tool-buf ## Fail on generated code that is out of date, or on a breaking change to the contract
 	cd contracts && $(TOOLS)/buf lint && $(TOOLS)/buf breaking --against ../$(BASELINE)

@@ -32,10 +32,15 @@ func (s *Stack) writeEnvFile() error {
 	set("ROSTERCTL_NATS_PASSWORD", s.Passwords[broker.OperatorCaller])
 	for _, caller := range s.options.Callers {
 		if caller != DemoCaller {
-			set("NATS_PASSWORD_"+strings.ToUpper(strings.ReplaceAll(caller, "-", "_")), s.Passwords[caller])
+			set(PasswordVariable(caller), s.Passwords[caller])
 		}
 	}
 	return writePrivate(s.EnvFile(), content.String())
+}
+
+// PasswordVariable names the environment variable for a broker user's password.
+func PasswordVariable(caller string) string {
+	return "NATS_PASSWORD_" + strings.ToUpper(strings.ReplaceAll(caller, "-", "_"))
 }
 
 var plainWord = regexp.MustCompile(`^[\w@%+=:,./-]+$`)
