@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"log/slog"
 	"net"
+	"runtime/debug"
 	"time"
 
 	"github.com/jonboulle/clockwork"
@@ -25,7 +26,13 @@ import (
 	"roster.internal/shared/service"
 )
 
+// maxGCPercent caps GOGC. The live heap is small and quick to collect, so a higher one would mostly cost memory.
+const maxGCPercent = 200
+
 func main() {
+	if given := debug.SetGCPercent(maxGCPercent); given < maxGCPercent {
+		debug.SetGCPercent(given)
+	}
 	service.Main(broker.EdgeCaller, func(ctx context.Context, config config, runtime *service.Runtime) error {
 		listener, err := net.Listen("tcp", string(config.Addr))
 		if err != nil {
@@ -91,7 +98,7 @@ func run(ctx context.Context, config config, runtime *service.Runtime, listener 
 	}
 
 	if len(keys) > 0 {
-		go service.Repeat(ctx, runtime.Log, "admit assertions", time.Second, nil, gate.Open)
+		go service.Repeat(ctx, runtime.Log, "keep the record of used assertions", time.Second, nil, ledger.Keep)
 	}
 	runtime.Log.Info("listening", "addr", listener.Addr().String(), "public_origin", origin.String(), "gateway_keys", len(keys))
 	runtime.Ready(rpc.Connected(client), store.Reachable(storage), gate.Open)

@@ -7,8 +7,7 @@ NODE_IS_RECENT := $(WEB_PATH) node -e 'process.exit(parseInt(process.versions.no
 
 .PHONY: generate-web test-web lint-web dev-web web-node web-packages web-browser
 
-generate-web: web-packages ## Validate the HTTP contract, generate its clients and build the page
-	cd contracts && go test ./httpapi
+generate-web: web-packages ## Generate the TypeScript clients and build the page
 	rm -rf $(CLIENTS)/active $(CLIENTS)/preview
 	cd $(CLIENTS) && $(WEB_PATH) orval --fail-on-warnings
 	cd $(WEB) && $(WEB_PATH) vite build

@@ -49,7 +49,7 @@ func (g Gate) Admit(ctx context.Context, token string, operation assertion.Opera
 	return party.Identity(verified.Party), nil
 }
 
-// Open fails while an assertion minted now would not be admitted. Calling it also starts a lost ledger anew.
+// Open is a readiness check: it fails while an assertion minted now would not be admitted.
 func (g Gate) Open(ctx context.Context) error {
 	if len(g.Keys) == 0 {
 		return nil

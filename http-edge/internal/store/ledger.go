@@ -56,13 +56,24 @@ func (l *Ledger) Spend(ctx context.Context, id string, expiry time.Time) error {
 
 // Covers fails unless the ledger has lost nothing that was spent at or after a time.
 func (l *Ledger) Covers(ctx context.Context, since time.Time) error {
-	now := strconv.FormatInt(l.clock.Now().UnixMilli(), 10)
-	start, err := ledgerStart.Exec(ctx, l.client, []string{ledgerKey}, []string{now}).AsInt64()
-	if err != nil {
-		return fmt.Errorf("read when the record of single uses began: %w", err)
-	}
-	if since.UnixMilli() <= start {
+	start, err := l.start(ctx)
+	if err == nil && since.UnixMilli() <= start {
 		return errors.New("the record of single uses has only just begun: Valkey is new or was restarted")
 	}
-	return nil
+	return err
+}
+
+// Keep starts a lost ledger anew, so that the next request does not have to fail for that.
+func (l *Ledger) Keep(ctx context.Context) error {
+	_, err := l.start(ctx)
+	return err
+}
+
+func (l *Ledger) start(ctx context.Context) (unixMilli int64, err error) {
+	now := strconv.FormatInt(l.clock.Now().UnixMilli(), 10)
+	unixMilli, err = ledgerStart.Exec(ctx, l.client, []string{ledgerKey}, []string{now}).AsInt64()
+	if err != nil {
+		return 0, fmt.Errorf("read when the record of single uses began: %w", err)
+	}
+	return unixMilli, nil
 }

@@ -43,7 +43,7 @@ test('a person signs in through oidc-provider and is matched to their Projects',
 
   await page.goto(`${suite.edgeUrl}/auth/login`);
   await page.getByRole('link', { name: 'Cancel' }).click();
-  await expect(page.locator('body')).toContainText('sign_in_failed');
+  await expect(title(page)).toHaveText('You are not signed in');
 
   await page.goto(`${suite.edgeUrl}/auth/login?login_hint=alice`);
   await expect(page.getByPlaceholder('Enter any login')).toHaveValue('alice');

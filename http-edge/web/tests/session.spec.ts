@@ -36,7 +36,7 @@ test('an acceptance that was not recorded says so, and can be repeated', async (
 
 test('a failed sign-in shows the reason and gives no session', async ({ page }) => {
   await page.goto('/auth/callback?code=unknown&state=unknown');
-  await expect(page.locator('body')).toContainText('sign_in_failed');
+  await expect(title(page)).toHaveText('You are not signed in');
   await page.goto('/');
   await expect(title(page)).toHaveText('Sign in to Roster');
 });
