@@ -12,6 +12,7 @@ import (
 	"pgregory.net/rapid"
 
 	"roster.internal/project-owner/internal/project"
+	_ "roster.internal/shared/seeded"
 )
 
 var now = time.Date(2030, 1, 1, 12, 0, 0, 0, time.UTC)

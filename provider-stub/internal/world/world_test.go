@@ -1,7 +1,6 @@
 package world
 
 import (
-	"flag"
 	"slices"
 	"strings"
 	"testing"
@@ -9,6 +8,8 @@ import (
 	"github.com/jonboulle/clockwork"
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
+
+	_ "roster.internal/shared/seeded"
 )
 
 func anyCommand(t *rapid.T) Command {
@@ -57,9 +58,6 @@ func requireIndexesMatchRecords(t *rapid.T, s *State) {
 }
 
 func TestIndexesHoldThroughAnyChangesAndRestarts(t *testing.T) {
-	if seed := flag.Lookup("rapid.seed").Value; seed.String() == "0" {
-		require.NoError(t, seed.Set("1"))
-	}
 	rapid.Check(t, func(t *rapid.T) {
 		w := New(clockwork.NewFakeClock())
 		t.Repeat(map[string]func(*rapid.T){
