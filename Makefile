@@ -14,12 +14,14 @@ buf := github.com/bufbuild/buf/cmd/buf@v1.75.0
 protoc-gen-go := google.golang.org/protobuf/cmd/protoc-gen-go@v1.36.12
 golangci-lint := github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.15.0
 nats := github.com/nats-io/natscli/nats@v0.5.0
+openfga := github.com/openfga/openfga/cmd/openfga@v1.23.0
+spicedb := github.com/authzed/spicedb/cmd/spicedb@v1.56.2
 
 # The Protobuf contract as last released, which `make check` holds the present one to.
 BASELINE := contracts/released.binpb
 GENERATED := contracts devstack/compose http-edge/web
 
-.PHONY: help build run test test-go test-containers test-dist test-compose generate generate-proto generate-compose check baseline lint lint-go dist
+.PHONY: help build run bench chaos test test-go test-containers test-dist test-compose generate generate-proto generate-compose check baseline lint lint-go dist
 
 help: ## List the targets
 	@grep -hE '^[a-z-]+:.*## ' $(MAKEFILE_LIST) | sort | awk -F ':.*## ' '{ printf "%-16s%s\n", $$1, $$2 }'
@@ -45,6 +47,14 @@ test-dist: dist tool-nats ## Test the release archive, away from the checkout
 
 test-compose: ## Test the Compose stack; needs Docker
 	go test -count=1 -timeout 20m -tags compose ./devstack/compose
+
+bench: build tool-openfga tool-spicedb ## Measure Roster beside OpenFGA and SpiceDB; see docs/performance.md
+	@$(BUILD) -o bin/ ./devstack/bench
+	@PATH="$(TOOLS):$$PATH" exec bin/bench
+
+chaos: build ## Check every answer while things break; see docs/guarantees.md
+	@$(BUILD) -o bin/ ./devstack/chaos
+	@exec bin/chaos
 
 generate: generate-proto generate-compose generate-web ## Write all generated code
 

@@ -25,7 +25,7 @@ const (
 	Provider = "provider-stub"
 	Postgres = "postgres"
 	Valkey   = "valkey"
-	// NATS is a process only in a cluster.
+	// NATS is a process only if Options.NATSNodes says so.
 	NATS = "nats"
 )
 
@@ -36,7 +36,7 @@ const DemoCaller = "demo"
 type Options struct {
 	// Dir holds all state. Starting again on the same Dir continues with its data.
 	Dir string
-	// BinDir holds the services' binaries, and devstack for a cluster.
+	// BinDir holds the services' binaries, and devstack for NATS nodes.
 	BinDir string
 	// Port is the first edge's port. Zero picks a free one.
 	Port int
@@ -46,8 +46,8 @@ type Options struct {
 	Env map[string]string
 	// Replicas counts the processes of Owner, Worker, Party or Edge. The default is one.
 	Replicas map[string]int
-	// NATSNodes is 1 (the default) for an embedded server, or 3 for a cluster of
-	// processes with replicated streams.
+	// NATSNodes is 0 for a server inside this process, 1 for one in a process of its
+	// own, or 3 for a cluster of processes with replicated streams.
 	NATSNodes int
 	// Demo fills provider-stub with its demo teams, signs their users in, and waits
 	// for the Projects to be mirrored. Otherwise the stub starts empty.
@@ -60,7 +60,6 @@ type Options struct {
 
 // normalised fills in defaults, and reports everything that is wrong.
 func (o Options) normalised() (Options, error) {
-	o.NATSNodes = cmp.Or(o.NATSNodes, 1)
 	o.Log = cmp.Or(o.Log, slog.New(slog.DiscardHandler))
 	var dirErr, binErr error
 	o.Dir, dirErr = filepath.Abs(o.Dir)
@@ -70,7 +69,7 @@ func (o Options) normalised() (Options, error) {
 	if o.Port < 0 || o.Port > 65535 {
 		problems = append(problems, fmt.Errorf("STACK_PORT: %d is not a port", o.Port))
 	}
-	if o.NATSNodes != 1 && o.NATSNodes != clusterSize {
+	if !slices.Contains([]int{0, 1, clusterSize}, o.NATSNodes) {
 		problems = append(problems, fmt.Errorf("NATS runs as 1 node or %d, not %d", clusterSize, o.NATSNodes))
 	}
 	for service, count := range o.Replicas {

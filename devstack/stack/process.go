@@ -48,6 +48,9 @@ func (p *Process) Pid() int {
 	return 0
 }
 
+// Path is the program that it runs.
+func (p *Process) Path() string { return p.program.Path }
+
 // Start runs a stopped process and waits until it is ready.
 func (p *Process) Start(ctx context.Context) error {
 	p.mu.Lock()
@@ -79,6 +82,13 @@ func (p *Process) Stop() {
 func (p *Process) Restart(ctx context.Context) error {
 	p.Stop()
 	return p.Start(ctx)
+}
+
+// Setenv changes a setting for the runs that follow.
+func (p *Process) Setenv(name, value string) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.program.Env = append(p.program.Env, name+"="+value)
 }
 
 // Kill ends the process without warning and returns once it has gone. WaitReady

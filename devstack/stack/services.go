@@ -68,7 +68,7 @@ func (s *Stack) addService(service string, wire func(env environment, replica st
 		env.fix("NATS_USER", service)
 		env.fix("NATS_PASSWORD", s.Passwords[service])
 		env.fix("NATS_CA_FILE", "")
-		env.fix("NATS_STREAM_REPLICAS", strconv.Itoa(s.options.NATSNodes))
+		env.fix("NATS_STREAM_REPLICAS", strconv.Itoa(max(s.options.NATSNodes, 1)))
 		wire(env, name)
 
 		s.add(service, name, localserver.Program{

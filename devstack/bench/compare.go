@@ -1,0 +1,117 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"log"
+	"time"
+
+	"roster.internal/devstack/population"
+	"roster.internal/devstack/stack"
+	"roster.internal/devstack/stub"
+	"roster.internal/shared/localserver"
+)
+
+// The loads that Roster and its peers have in common, and one of each that they do not.
+const (
+	checkC64     = "check_c64"
+	checkC1      = "check_c1"
+	batch        = "batch"
+	listProjects = "list_projects"
+	listMembers  = "list_members"
+	checkCached  = "check_c64_cached"
+	httpMembers  = "http_members"
+)
+
+var services = []string{stack.Owner, stack.Party, stack.Edge, stack.Worker}
+
+func (b *bench) measureRoster(ctx context.Context) error {
+	if err := b.prepareUsual(ctx); err != nil {
+		return err
+	}
+	site, err := signIn(ctx, b.suite, b.usual)
+	if err != nil {
+		return fmt.Errorf("sign in: %w", err)
+	}
+	return cmp.Or(
+		b.measure(ctx, "roster", checkC64, checks(b.usual, 64, uniform(usual))),
+		b.measureOthers(ctx, "roster", b.usual),
+		b.measure(ctx, "roster", httpMembers, site.memberLists()),
+		b.noteMemories(""),
+	)
+}
+
+func (b *bench) measureOthers(ctx context.Context, name string, s system) error {
+	return cmp.Or(
+		b.measure(ctx, name, checkC1, checks(s, 1, uniform(usual))),
+		b.measure(ctx, name, batch, batches(s, usual)),
+		b.measure(ctx, name, listProjects, projectLists(s, usual)),
+		b.measure(ctx, name, listMembers, memberLists(s, usual)),
+	)
+}
+
+func (b *bench) measure(ctx context.Context, system, name string, l load) error {
+	result, err := l.measure(ctx, b.Round)
+	if err != nil {
+		return fmt.Errorf("%s: %w", name, err)
+	}
+	log.Printf("%s %s: %.0f/s, p99 %.2f ms, rounds %.0f", system, name, result.PerSecond, result.P99Millis, result.Rounds)
+	b.report.add(system, name, result)
+	return nil
+}
+
+// prepareUsual leaves Roster running, with the usual Projects imported and fresh.
+func (b *bench) prepareUsual(ctx context.Context) error {
+	for _, process := range b.suite.Processes(services...) {
+		if err := process.Start(ctx); err != nil {
+			return err
+		}
+	}
+	if b.usual.Population == nil {
+		var err error
+		if b.usual, err = b.populate(ctx, usual, b.timeFirstImport); err != nil {
+			return err
+		}
+	}
+	return b.awaitFresh(ctx)
+}
+
+// populate signs a seed's users in and has its Projects imported, unless they are there from an earlier run.
+func (b *bench) populate(ctx context.Context, seed stub.Seed, acquire func(context.Context, *population.Population) error) (roster, error) {
+	log.Printf("loading %d Projects of %d members, with %d Parties", seed.Projects, seed.Members, seed.Users)
+	people, err := population.SignIn(ctx, b.suite, seed)
+	if err == nil && people.Resolve(ctx, b.suite) != nil {
+		err = acquire(ctx, people)
+	}
+	return roster{b.caller, people}, err
+}
+
+// importQuickly lifts the worker's rate limit for an import that is not itself measured.
+func (b *bench) importQuickly(ctx context.Context, people *population.Population) error {
+	return withSetting(ctx, b.suite.Process(stack.Worker), "WALDUR_RATE_LIMIT", "100000", func() error { return people.Import(ctx, b.suite) })
+}
+
+func (b *bench) awaitFresh(ctx context.Context) error {
+	ctx, cancel := context.WithTimeout(ctx, 5*time.Minute)
+	defer cancel()
+	return localserver.Await(ctx, "fresh Projects", func(ctx context.Context) error {
+		time.Sleep(time.Second) // The question is a costly one.
+		return stack.Mirrored(ctx, b.operator)
+	})
+}
+
+func (b *bench) noteMemories(suffix string) error {
+	for _, process := range b.suite.Processes(append(services, stack.NATS)...) {
+		if err := b.noteMemory(process.Name+suffix, process.Pid()); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (b *bench) noteMemory(name string, pid int) error {
+	peak, err := stack.PeakMemory(pid)
+	b.report.note("peak_resident_mib/"+name, float64(peak)/(1<<20))
+	return err
+}

@@ -1,0 +1,92 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"math/rand/v2"
+	"slices"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+)
+
+const (
+	rounds = 3
+	warmUp = 2 * time.Second
+)
+
+// operation makes one request and verifies its answer.
+type operation func(ctx context.Context, random *rand.Rand) error
+
+// load is a closed loop: each of inFlight callers repeats the operation as soon as it is answered.
+type load struct {
+	inFlight int
+	// answers is how many one operation counts for, if not one.
+	answers int
+	do      operation
+}
+
+// figure is the median round of a load.
+type figure struct {
+	PerSecond float64   `json:"per_second"`
+	P50Millis float64   `json:"p50_ms"`
+	P99Millis float64   `json:"p99_ms"`
+	Rounds    []float64 `json:"rounds_per_second,omitempty"`
+}
+
+// measure stops at the first error or wrong answer.
+func (l load) measure(ctx context.Context, round time.Duration) (figure, error) {
+	if _, err := l.run(ctx, warmUp); err != nil {
+		return figure{}, err
+	}
+	figures, rates := make([]figure, rounds), make([]float64, rounds)
+	for i := range figures {
+		var err error
+		if figures[i], err = l.run(ctx, round); err != nil {
+			return figure{}, err
+		}
+		rates[i] = figures[i].PerSecond
+	}
+	slices.SortFunc(figures, func(a, b figure) int { return cmp.Compare(a.PerSecond, b.PerSecond) })
+	median := figures[rounds/2]
+	median.Rounds = rates
+	return median, nil
+}
+
+func (l load) run(ctx context.Context, duration time.Duration) (figure, error) {
+	group, ctx := errgroup.WithContext(ctx)
+	latencies := make([][]time.Duration, l.inFlight)
+	began := time.Now()
+	for caller := range l.inFlight {
+		group.Go(func() error {
+			// A context of its own, or the callers would contend for the shared one's lock.
+			ctx, cancel := context.WithCancel(ctx)
+			defer cancel()
+			random := rand.New(rand.NewPCG(rand.Uint64(), rand.Uint64()))
+			for asked := time.Since(began); asked < duration; {
+				if err := l.do(ctx, random); err != nil {
+					return err
+				}
+				answered := time.Since(began)
+				latencies[caller] = append(latencies[caller], answered-asked)
+				asked = answered
+			}
+			return nil
+		})
+	}
+	if err := group.Wait(); err != nil {
+		return figure{}, err
+	}
+	took, all := time.Since(began), slices.Concat(latencies...)
+	return figure{
+		PerSecond: float64(len(all)*max(l.answers, 1)) / took.Seconds(),
+		P50Millis: percentile(all, 50),
+		P99Millis: percentile(all, 99),
+	}, nil
+}
+
+// percentile is by nearest rank, in milliseconds. It sorts the samples.
+func percentile(samples []time.Duration, percent int) float64 {
+	slices.Sort(samples)
+	return samples[(len(samples)*percent+99)/100-1].Seconds() * 1000
+}
