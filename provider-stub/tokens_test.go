@@ -45,7 +45,7 @@ func TestMeReportsTheEffectiveReach(t *testing.T) {
 
 	s.control("tokens", `{"reach":"owner"}`)
 	me := s.get("users/me/").object()
-	require.Equal(t, false, me["is_support"])
+	require.NotContains(t, me, "is_support")
 	require.Subset(t, me["permissions"].([]any)[0], row{"role_name": "CUSTOMER.OWNER", "scope_type": "customer", "scope_uuid": centre})
 	require.Equal(t, http.StatusForbidden, s.get("version/").status)
 

@@ -17,9 +17,12 @@ func me(x *exchange) {
 		e.key("username").text(user.Username)
 		e.key("full_name").text(user.Username)
 		e.key("email").text(user.Email())
-		e.key("is_active").flag(true)
-		e.key("is_staff").flag(false)
-		e.key("is_support").flag(x.access.Reach == Support)
+		// Waldur shows these to staff and support only, even in a user's own record.
+		if x.access.Reach == Support {
+			e.key("is_active").flag(true)
+			e.key("is_staff").flag(false)
+			e.key("is_support").flag(true)
+		}
 		e.key("token").text(x.key)
 		e.key("permissions").array(func() {
 			for _, c := range x.state.Customers {

@@ -19,7 +19,7 @@ type Provider interface {
 	Team(ctx context.Context, job *source.Job, id source.ID) ([]source.Grant, error)
 	// Projects lists every Project of a scope that is not removed.
 	Projects(ctx context.Context, job *source.Job, scope source.ID) ([]source.Project, error)
-	// Members calls each, one call at a time, for the scope's users. While they change it may repeat or miss a few.
+	// Members calls each once for each of the scope's users, one call at a time. While they change it may miss a few.
 	Members(ctx context.Context, job *source.Job, scope source.ID, each func(source.User, []source.Holding)) error
 	// Invitations reads the pending invitations that expire after a time, and derives their ids within namespace.
 	Invitations(ctx context.Context, job *source.Job, project source.Project, namespace uuid.UUID, after time.Time) ([]source.Invitation, error)

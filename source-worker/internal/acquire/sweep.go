@@ -17,11 +17,8 @@ type sweep struct {
 	projects     []sweptProject
 	projectPlace map[source.ID]int32
 	users        []source.User
-	// seenAgain is by a user's place.
-	seenAgain  []bool
-	userPlace  map[source.ID]int32
-	terms      []source.Terms
-	termsPlace map[source.Terms]int32
+	terms        []source.Terms
+	termsPlace   map[source.Terms]int32
 }
 
 type sweptProject struct {
@@ -39,7 +36,6 @@ func newSweep(projects []source.Project) *sweep {
 		seed:         maphash.MakeSeed(),
 		projects:     make([]sweptProject, len(projects)),
 		projectPlace: make(map[source.ID]int32, len(projects)),
-		userPlace:    map[source.ID]int32{},
 		termsPlace:   map[source.Terms]int32{},
 	}
 	for place, project := range projects {
@@ -50,12 +46,11 @@ func newSweep(projects []source.Project) *sweep {
 }
 
 func (s *sweep) firstPass(user source.User, holdings []source.Holding) {
-	if _, repeated := s.userPlace[user.ID]; repeated || len(holdings) == 0 {
+	if len(holdings) == 0 {
 		return
 	}
 	userPlace := int32(len(s.users))
-	s.userPlace[user.ID] = userPlace
-	s.users, s.seenAgain = append(s.users, user), append(s.seenAgain, false)
+	s.users = append(s.users, user)
 
 	for project, terms := range s.listed(holdings) {
 		termsPlace, known := s.termsPlace[terms]
@@ -79,12 +74,6 @@ func (s *sweep) listedAgain(projects []source.Project) {
 }
 
 func (s *sweep) secondPass(user source.User, holdings []source.Holding) {
-	if place, known := s.userPlace[user.ID]; known {
-		if s.seenAgain[place] {
-			return
-		}
-		s.seenAgain[place] = true
-	}
 	for project, terms := range s.listed(holdings) {
 		project.balance -= s.hash(user, terms)
 	}

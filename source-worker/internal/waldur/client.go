@@ -118,16 +118,18 @@ type request struct {
 	query url.Values
 }
 
-// get decodes the answer into target, and rides out a blip.
-func (c *Client) get(ctx context.Context, job *source.Job, r request, target any) (http.Header, error) {
+// get decodes the answer, and rides out a blip.
+func get[T any](ctx context.Context, c *Client, job *source.Job, r request) (answer T, _ http.Header, _ error) {
 	policy := backoff.NewExponentialBackOff()
 	policy.InitialInterval, policy.Multiplier = 50*time.Millisecond, 4
-	header, err := backoff.Retry(ctx, func() (http.Header, error) { return c.try(ctx, job, r, target) },
-		backoff.WithBackOff(policy), backoff.WithMaxTries(maxTries))
+	header, err := backoff.Retry(ctx, func() (http.Header, error) {
+		answer = *new(T) // Nothing of a broken answer may show through the next.
+		return c.try(ctx, job, r, &answer)
+	}, backoff.WithBackOff(policy), backoff.WithMaxTries(maxTries))
 	if err != nil {
-		return nil, fmt.Errorf("read %s: %w", r.name, err)
+		return *new(T), nil, fmt.Errorf("read %s: %w", r.name, err)
 	}
-	return header, nil
+	return answer, header, nil
 }
 
 // try makes the request once. Its error is permanent unless another try may do better.
@@ -139,7 +141,7 @@ func (c *Client) try(ctx context.Context, job *source.Job, r request, target any
 	defer release()
 	job.Requests.Add(1)
 
-	ctx, cancel := clockwork.WithTimeout(ctx, c.clock, r.timeout)
+	ctx, cancel := context.WithTimeout(ctx, r.timeout)
 	defer cancel()
 	token := c.token.current()
 	response, err := c.send(ctx, r, token)
@@ -225,7 +227,8 @@ func (c *Client) refusal(response *http.Response) error {
 }
 
 func (c *Client) retryAfter(value string) time.Duration {
-	if seconds, err := strconv.ParseUint(value, 10, 32); err == nil {
+	// A number that is too large comes back as the largest.
+	if seconds, err := strconv.ParseUint(value, 10, 32); err == nil || errors.Is(err, strconv.ErrRange) {
 		return time.Duration(seconds) * time.Second
 	}
 	if date, err := http.ParseTime(value); err == nil {
@@ -236,12 +239,10 @@ func (c *Client) retryAfter(value string) time.Duration {
 
 // interrupted describes a broken exchange. One that ran out of time is not tried again.
 func interrupted(ctx context.Context, err error) error {
-	select {
-	case <-ctx.Done():
+	if ctx.Err() != nil {
 		return backoff.Permanent(fmt.Errorf("%w: %w", source.ErrUnavailable, ctx.Err()))
-	default:
-		return fmt.Errorf("%w: %s", source.ErrUnavailable, describeTransport(err))
 	}
+	return fmt.Errorf("%w: %s", source.ErrUnavailable, describeTransport(err))
 }
 
 // describeTransport passes on what our own side found. Other errors of net/http may quote the peer.

@@ -44,17 +44,21 @@ func usersOf(scope source.ID) request {
 
 // Members calls each, one call at a time, for the users of a scope. The holdings are valid during the call only.
 //
-// The list is sorted by username, so a user who joins or leaves meanwhile shifts the pages, and a few others are
-// then given twice or not at all.
+// The list is sorted by username, so a user who joins or leaves meanwhile shifts the pages, and a few others may
+// then be missed. Nobody is given twice.
 func (c *Client) Members(ctx context.Context, job *source.Job, scope source.ID, each func(source.User, []source.Holding)) error {
 	roleOf, err := c.rolesByName(ctx, job)
 	if err != nil {
 		return err
 	}
 	var holdings []source.Holding
+	given := map[source.ID]struct{}{}
 	seen, err := walk(ctx, c, job, usersOf(scope), maxListRows, func(users []customerUserRow) error {
 		for _, user := range users {
-			holdings = holdings[:0]
+			if _, repeated := given[user.UUID]; repeated {
+				continue
+			}
+			given[user.UUID], holdings = struct{}{}, holdings[:0]
 			for _, held := range user.Projects {
 				terms := source.Terms{Role: roleOf(held.RoleName), Expires: expiry(held.Expires)}
 				holdings = append(holdings, source.Holding{Project: held.Project, Terms: terms})
@@ -66,10 +70,11 @@ func (c *Client) Members(ctx context.Context, job *source.Job, scope source.ID, 
 	if err != nil {
 		return err
 	}
-	// Shifting pages cannot explain a list that never was this short. Rows lost in the same way in both passes of a
-	// sweep could hide a new member.
-	if seen.rows < seen.least || seen.vanished && seen.rows < seen.first-pageSize {
-		return fmt.Errorf("read %s: %w: %d rows came of %d", customerUsersEndpoint.name, source.ErrUnstable, seen.rows, seen.least)
+	// Only a count that moved explains a missing user, and only so far. One who is lost in the same way in both
+	// passes of a sweep could be a new member.
+	steady := seen.least == seen.most
+	if seen.rows < seen.least || steady && len(given) < seen.least || seen.vanished && seen.rows < seen.first-pageSize {
+		return fmt.Errorf("read %s: %w: %d users came of %d", customerUsersEndpoint.name, source.ErrUnstable, len(given), seen.least)
 	}
 	return nil
 }

@@ -39,11 +39,11 @@ func getPage[T row](ctx context.Context, c *Client, job *source.Job, r request, 
 	if number > 1 {
 		r.query.Set("page", strconv.Itoa(number))
 	}
-	var p page[T]
-	header, err := c.get(ctx, job, r, &p.rows)
+	listed, header, err := get[rows[T]](ctx, c, job, r)
 	if err != nil {
 		return page[T]{}, err
 	}
+	p := page[T]{rows: listed}
 	if p.count, err = strconv.Atoi(header.Get("X-Result-Count")); err != nil || p.count < 0 {
 		return page[T]{}, fmt.Errorf("read %s: %w: no valid X-Result-Count", r.name, source.ErrMalformed)
 	}

@@ -43,11 +43,11 @@ func projectPath(id source.ID) string { return "/api/projects/" + id.String() + 
 
 // Project reads one Project, wherever it belongs now.
 func (c *Client) Project(ctx context.Context, job *source.Job, id source.ID) (source.Project, error) {
-	var found projectRow
-	if _, err := c.get(ctx, job, request{projectEndpoint, projectPath(id), url.Values{"field": projectFields}}, &found); err != nil {
+	found, _, err := get[projectRow](ctx, c, job, request{projectEndpoint, projectPath(id), url.Values{"field": projectFields}})
+	if err != nil {
 		return source.Project{}, err
 	}
-	err := found.validate()
+	err = found.validate()
 	if err == nil && found.UUID != id {
 		err = complaint("it is about another project")
 	}

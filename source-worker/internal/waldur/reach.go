@@ -19,14 +19,15 @@ const (
 	ownerRole = "CUSTOMER.OWNER"
 )
 
-// account is what users/me says of the token's effective rights.
+// account is what users/me says of the token's effective rights. Only staff and support are shown the two flags.
 type account struct {
-	Staff       *bool               `json:"is_staff"`
+	UUID        source.ID           `json:"uuid"`
+	Staff       bool                `json:"is_staff"`
 	Support     bool                `json:"is_support"`
 	Permissions rows[permissionRow] `json:"permissions"`
 }
 
-func (a account) global() bool { return *a.Staff || a.Support }
+func (a account) global() bool { return a.Staff || a.Support }
 
 type permissionRow struct {
 	RoleName  string    `json:"role_name"`
@@ -76,17 +77,16 @@ func (c *Client) answerReach(priority source.Priority) coalesce.Read[reachQuesti
 }
 
 func (c *Client) account(ctx context.Context, job *source.Job) (account, error) {
-	var me account
 	// Naming the fields also keeps the user's token out of the answer.
 	query := url.Values{"field": {"uuid", "is_staff", "is_support", "permissions"}}
-	_, err := c.get(ctx, job, request{meEndpoint, "/api/users/me/", query}, &me)
+	me, _, err := get[account](ctx, c, job, request{meEndpoint, "/api/users/me/", query})
 	switch {
 	case errors.Is(err, source.ErrDenied):
 		return account{}, fmt.Errorf("%w: users/me is refused", source.ErrRejected)
 	case errors.Is(err, source.ErrNotFound):
 		return account{}, fmt.Errorf("%w: there is no Waldur API at this origin", source.ErrUnavailable)
-	case err == nil && me.Staff == nil:
-		return account{}, fmt.Errorf("read me: %w: no is_staff", source.ErrMalformed)
+	case err == nil && me.UUID.IsZero():
+		return account{}, fmt.Errorf("read me: %w: no uuid", source.ErrMalformed)
 	}
 	return me, err
 }
