@@ -45,4 +45,6 @@ var (
 	ListAccessHistory    = broker.NewOperation[ListAccessHistoryRequest, ListAccessHistoryResponse](broker.ProjectService, "ListAccessHistory")
 	ListQuarantine       = broker.NewOperation[ListQuarantineRequest, ListQuarantineResponse](broker.ProjectService, "ListQuarantine")
 	ListUnsupportedRoles = broker.NewOperation[ListUnsupportedRolesRequest, ListUnsupportedRolesResponse](broker.ProjectService, "ListUnsupportedRoles")
+
+	CountUnadministeredProjects = broker.NewOperation[CountUnadministeredProjectsRequest, CountUnadministeredProjectsResponse](broker.ProjectService, "CountUnadministeredProjects")
 )

@@ -2006,6 +2006,96 @@ func (x *ListUnsupportedRolesResponse) GetRows() map[string]uint32 {
 	return nil
 }
 
+// Active Projects in which no Party is an administrator.
+type CountUnadministeredProjectsRequest struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *CountUnadministeredProjectsRequest) Reset() {
+	*x = CountUnadministeredProjectsRequest{}
+	mi := &file_roster_project_v1_operator_proto_msgTypes[33]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *CountUnadministeredProjectsRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*CountUnadministeredProjectsRequest) ProtoMessage() {}
+
+func (x *CountUnadministeredProjectsRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_roster_project_v1_operator_proto_msgTypes[33]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use CountUnadministeredProjectsRequest.ProtoReflect.Descriptor instead.
+func (*CountUnadministeredProjectsRequest) Descriptor() ([]byte, []int) {
+	return file_roster_project_v1_operator_proto_rawDescGZIP(), []int{33}
+}
+
+type CountUnadministeredProjectsResponse struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	Count uint32                 `protobuf:"varint,1,opt,name=count,proto3" json:"count,omitempty"`
+	// The first of them in UUID order; unset when there is none.
+	Example       *DirectoryEntry `protobuf:"bytes,2,opt,name=example,proto3" json:"example,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *CountUnadministeredProjectsResponse) Reset() {
+	*x = CountUnadministeredProjectsResponse{}
+	mi := &file_roster_project_v1_operator_proto_msgTypes[34]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *CountUnadministeredProjectsResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*CountUnadministeredProjectsResponse) ProtoMessage() {}
+
+func (x *CountUnadministeredProjectsResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_roster_project_v1_operator_proto_msgTypes[34]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use CountUnadministeredProjectsResponse.ProtoReflect.Descriptor instead.
+func (*CountUnadministeredProjectsResponse) Descriptor() ([]byte, []int) {
+	return file_roster_project_v1_operator_proto_rawDescGZIP(), []int{34}
+}
+
+func (x *CountUnadministeredProjectsResponse) GetCount() uint32 {
+	if x != nil {
+		return x.Count
+	}
+	return 0
+}
+
+func (x *CountUnadministeredProjectsResponse) GetExample() *DirectoryEntry {
+	if x != nil {
+		return x.Example
+	}
+	return nil
+}
+
 var File_roster_project_v1_operator_proto protoreflect.FileDescriptor
 
 const file_roster_project_v1_operator_proto_rawDesc = "" +
@@ -2161,7 +2251,11 @@ const file_roster_project_v1_operator_proto_rawDesc = "" +
 	"\x04rows\x18\x01 \x03(\v29.roster.project.v1.ListUnsupportedRolesResponse.RowsEntryR\x04rows\x1a7\n" +
 	"\tRowsEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
-	"\x05value\x18\x02 \x01(\rR\x05value:\x028\x01B%Z#roster.internal/contracts/projectv1b\x06proto3"
+	"\x05value\x18\x02 \x01(\rR\x05value:\x028\x01\"$\n" +
+	"\"CountUnadministeredProjectsRequest\"x\n" +
+	"#CountUnadministeredProjectsResponse\x12\x14\n" +
+	"\x05count\x18\x01 \x01(\rR\x05count\x12;\n" +
+	"\aexample\x18\x02 \x01(\v2!.roster.project.v1.DirectoryEntryR\aexampleB%Z#roster.internal/contracts/projectv1b\x06proto3"
 
 var (
 	file_roster_project_v1_operator_proto_rawDescOnce sync.Once
@@ -2175,91 +2269,95 @@ func file_roster_project_v1_operator_proto_rawDescGZIP() []byte {
 	return file_roster_project_v1_operator_proto_rawDescData
 }
 
-var file_roster_project_v1_operator_proto_msgTypes = make([]protoimpl.MessageInfo, 35)
+var file_roster_project_v1_operator_proto_msgTypes = make([]protoimpl.MessageInfo, 37)
 var file_roster_project_v1_operator_proto_goTypes = []any{
-	(*EnrolSourceRequest)(nil),             // 0: roster.project.v1.EnrolSourceRequest
-	(*EnrolSourceResponse)(nil),            // 1: roster.project.v1.EnrolSourceResponse
-	(*WithdrawSourceRequest)(nil),          // 2: roster.project.v1.WithdrawSourceRequest
-	(*WithdrawSourceResponse)(nil),         // 3: roster.project.v1.WithdrawSourceResponse
-	(*Enrolment)(nil),                      // 4: roster.project.v1.Enrolment
-	(*GetStatusRequest)(nil),               // 5: roster.project.v1.GetStatusRequest
-	(*GetStatusResponse)(nil),              // 6: roster.project.v1.GetStatusResponse
-	(*SourceStatus)(nil),                   // 7: roster.project.v1.SourceStatus
-	(*Survey)(nil),                         // 8: roster.project.v1.Survey
-	(*ProjectRecord)(nil),                  // 9: roster.project.v1.ProjectRecord
-	(*Work)(nil),                           // 10: roster.project.v1.Work
-	(*ShowProjectRequest)(nil),             // 11: roster.project.v1.ShowProjectRequest
-	(*ShowProjectResponse)(nil),            // 12: roster.project.v1.ShowProjectResponse
-	(*ListFailingProjectsRequest)(nil),     // 13: roster.project.v1.ListFailingProjectsRequest
-	(*ListFailingProjectsResponse)(nil),    // 14: roster.project.v1.ListFailingProjectsResponse
-	(*ProbeProjectRequest)(nil),            // 15: roster.project.v1.ProbeProjectRequest
-	(*ProbeProjectResponse)(nil),           // 16: roster.project.v1.ProbeProjectResponse
-	(*SetProjectWithdrawnRequest)(nil),     // 17: roster.project.v1.SetProjectWithdrawnRequest
-	(*SetProjectWithdrawnResponse)(nil),    // 18: roster.project.v1.SetProjectWithdrawnResponse
-	(*CloseProjectRequest)(nil),            // 19: roster.project.v1.CloseProjectRequest
-	(*CloseProjectResponse)(nil),           // 20: roster.project.v1.CloseProjectResponse
-	(*ExplainDecisionRequest)(nil),         // 21: roster.project.v1.ExplainDecisionRequest
-	(*ExplainDecisionResponse)(nil),        // 22: roster.project.v1.ExplainDecisionResponse
-	(*ExplainedRow)(nil),                   // 23: roster.project.v1.ExplainedRow
-	(*ListAccessHistoryRequest)(nil),       // 24: roster.project.v1.ListAccessHistoryRequest
-	(*ListAccessHistoryResponse)(nil),      // 25: roster.project.v1.ListAccessHistoryResponse
-	(*AccessChange)(nil),                   // 26: roster.project.v1.AccessChange
-	(*Access)(nil),                         // 27: roster.project.v1.Access
-	(*ListQuarantineRequest)(nil),          // 28: roster.project.v1.ListQuarantineRequest
-	(*ListQuarantineResponse)(nil),         // 29: roster.project.v1.ListQuarantineResponse
-	(*QuarantinedDelivery)(nil),            // 30: roster.project.v1.QuarantinedDelivery
-	(*ListUnsupportedRolesRequest)(nil),    // 31: roster.project.v1.ListUnsupportedRolesRequest
-	(*ListUnsupportedRolesResponse)(nil),   // 32: roster.project.v1.ListUnsupportedRolesResponse
-	nil,                                    // 33: roster.project.v1.SourceStatus.ProjectsEntry
-	nil,                                    // 34: roster.project.v1.ListUnsupportedRolesResponse.RowsEntry
-	(*Source)(nil),                         // 35: roster.project.v1.Source
-	(*timestamppb.Timestamp)(nil),          // 36: google.protobuf.Timestamp
-	(*durationpb.Duration)(nil),            // 37: google.protobuf.Duration
-	(*ProjectView)(nil),                    // 38: roster.project.v1.ProjectView
-	(*Authority)(nil),                      // 39: roster.project.v1.Authority
-	(*CheckProjectCapabilityResponse)(nil), // 40: roster.project.v1.CheckProjectCapabilityResponse
-	(*brokerv1.Error)(nil),                 // 41: roster.broker.v1.Error
+	(*EnrolSourceRequest)(nil),                  // 0: roster.project.v1.EnrolSourceRequest
+	(*EnrolSourceResponse)(nil),                 // 1: roster.project.v1.EnrolSourceResponse
+	(*WithdrawSourceRequest)(nil),               // 2: roster.project.v1.WithdrawSourceRequest
+	(*WithdrawSourceResponse)(nil),              // 3: roster.project.v1.WithdrawSourceResponse
+	(*Enrolment)(nil),                           // 4: roster.project.v1.Enrolment
+	(*GetStatusRequest)(nil),                    // 5: roster.project.v1.GetStatusRequest
+	(*GetStatusResponse)(nil),                   // 6: roster.project.v1.GetStatusResponse
+	(*SourceStatus)(nil),                        // 7: roster.project.v1.SourceStatus
+	(*Survey)(nil),                              // 8: roster.project.v1.Survey
+	(*ProjectRecord)(nil),                       // 9: roster.project.v1.ProjectRecord
+	(*Work)(nil),                                // 10: roster.project.v1.Work
+	(*ShowProjectRequest)(nil),                  // 11: roster.project.v1.ShowProjectRequest
+	(*ShowProjectResponse)(nil),                 // 12: roster.project.v1.ShowProjectResponse
+	(*ListFailingProjectsRequest)(nil),          // 13: roster.project.v1.ListFailingProjectsRequest
+	(*ListFailingProjectsResponse)(nil),         // 14: roster.project.v1.ListFailingProjectsResponse
+	(*ProbeProjectRequest)(nil),                 // 15: roster.project.v1.ProbeProjectRequest
+	(*ProbeProjectResponse)(nil),                // 16: roster.project.v1.ProbeProjectResponse
+	(*SetProjectWithdrawnRequest)(nil),          // 17: roster.project.v1.SetProjectWithdrawnRequest
+	(*SetProjectWithdrawnResponse)(nil),         // 18: roster.project.v1.SetProjectWithdrawnResponse
+	(*CloseProjectRequest)(nil),                 // 19: roster.project.v1.CloseProjectRequest
+	(*CloseProjectResponse)(nil),                // 20: roster.project.v1.CloseProjectResponse
+	(*ExplainDecisionRequest)(nil),              // 21: roster.project.v1.ExplainDecisionRequest
+	(*ExplainDecisionResponse)(nil),             // 22: roster.project.v1.ExplainDecisionResponse
+	(*ExplainedRow)(nil),                        // 23: roster.project.v1.ExplainedRow
+	(*ListAccessHistoryRequest)(nil),            // 24: roster.project.v1.ListAccessHistoryRequest
+	(*ListAccessHistoryResponse)(nil),           // 25: roster.project.v1.ListAccessHistoryResponse
+	(*AccessChange)(nil),                        // 26: roster.project.v1.AccessChange
+	(*Access)(nil),                              // 27: roster.project.v1.Access
+	(*ListQuarantineRequest)(nil),               // 28: roster.project.v1.ListQuarantineRequest
+	(*ListQuarantineResponse)(nil),              // 29: roster.project.v1.ListQuarantineResponse
+	(*QuarantinedDelivery)(nil),                 // 30: roster.project.v1.QuarantinedDelivery
+	(*ListUnsupportedRolesRequest)(nil),         // 31: roster.project.v1.ListUnsupportedRolesRequest
+	(*ListUnsupportedRolesResponse)(nil),        // 32: roster.project.v1.ListUnsupportedRolesResponse
+	(*CountUnadministeredProjectsRequest)(nil),  // 33: roster.project.v1.CountUnadministeredProjectsRequest
+	(*CountUnadministeredProjectsResponse)(nil), // 34: roster.project.v1.CountUnadministeredProjectsResponse
+	nil,                                    // 35: roster.project.v1.SourceStatus.ProjectsEntry
+	nil,                                    // 36: roster.project.v1.ListUnsupportedRolesResponse.RowsEntry
+	(*Source)(nil),                         // 37: roster.project.v1.Source
+	(*timestamppb.Timestamp)(nil),          // 38: google.protobuf.Timestamp
+	(*durationpb.Duration)(nil),            // 39: google.protobuf.Duration
+	(*ProjectView)(nil),                    // 40: roster.project.v1.ProjectView
+	(*Authority)(nil),                      // 41: roster.project.v1.Authority
+	(*CheckProjectCapabilityResponse)(nil), // 42: roster.project.v1.CheckProjectCapabilityResponse
+	(*brokerv1.Error)(nil),                 // 43: roster.broker.v1.Error
+	(*DirectoryEntry)(nil),                 // 44: roster.project.v1.DirectoryEntry
 }
 var file_roster_project_v1_operator_proto_depIdxs = []int32{
-	35, // 0: roster.project.v1.EnrolSourceRequest.source:type_name -> roster.project.v1.Source
+	37, // 0: roster.project.v1.EnrolSourceRequest.source:type_name -> roster.project.v1.Source
 	4,  // 1: roster.project.v1.EnrolSourceResponse.enrolment:type_name -> roster.project.v1.Enrolment
-	35, // 2: roster.project.v1.WithdrawSourceRequest.source:type_name -> roster.project.v1.Source
+	37, // 2: roster.project.v1.WithdrawSourceRequest.source:type_name -> roster.project.v1.Source
 	4,  // 3: roster.project.v1.WithdrawSourceResponse.enrolment:type_name -> roster.project.v1.Enrolment
-	35, // 4: roster.project.v1.Enrolment.source:type_name -> roster.project.v1.Source
-	36, // 5: roster.project.v1.GetStatusResponse.now:type_name -> google.protobuf.Timestamp
-	37, // 6: roster.project.v1.GetStatusResponse.freshness_budget:type_name -> google.protobuf.Duration
+	37, // 4: roster.project.v1.Enrolment.source:type_name -> roster.project.v1.Source
+	38, // 5: roster.project.v1.GetStatusResponse.now:type_name -> google.protobuf.Timestamp
+	39, // 6: roster.project.v1.GetStatusResponse.freshness_budget:type_name -> google.protobuf.Duration
 	7,  // 7: roster.project.v1.GetStatusResponse.sources:type_name -> roster.project.v1.SourceStatus
 	9,  // 8: roster.project.v1.GetStatusResponse.troubled:type_name -> roster.project.v1.ProjectRecord
-	36, // 9: roster.project.v1.GetStatusResponse.oldest_unpublished_at:type_name -> google.protobuf.Timestamp
-	36, // 10: roster.project.v1.GetStatusResponse.last_notice_at:type_name -> google.protobuf.Timestamp
+	38, // 9: roster.project.v1.GetStatusResponse.oldest_unpublished_at:type_name -> google.protobuf.Timestamp
+	38, // 10: roster.project.v1.GetStatusResponse.last_notice_at:type_name -> google.protobuf.Timestamp
 	4,  // 11: roster.project.v1.SourceStatus.enrolment:type_name -> roster.project.v1.Enrolment
-	33, // 12: roster.project.v1.SourceStatus.projects:type_name -> roster.project.v1.SourceStatus.ProjectsEntry
+	35, // 12: roster.project.v1.SourceStatus.projects:type_name -> roster.project.v1.SourceStatus.ProjectsEntry
 	8,  // 13: roster.project.v1.SourceStatus.survey:type_name -> roster.project.v1.Survey
-	36, // 14: roster.project.v1.Survey.finished_at:type_name -> google.protobuf.Timestamp
-	37, // 15: roster.project.v1.Survey.took:type_name -> google.protobuf.Duration
-	38, // 16: roster.project.v1.ProjectRecord.project:type_name -> roster.project.v1.ProjectView
-	39, // 17: roster.project.v1.ProjectRecord.authority:type_name -> roster.project.v1.Authority
+	38, // 14: roster.project.v1.Survey.finished_at:type_name -> google.protobuf.Timestamp
+	39, // 15: roster.project.v1.Survey.took:type_name -> google.protobuf.Duration
+	40, // 16: roster.project.v1.ProjectRecord.project:type_name -> roster.project.v1.ProjectView
+	41, // 17: roster.project.v1.ProjectRecord.authority:type_name -> roster.project.v1.Authority
 	10, // 18: roster.project.v1.ProjectRecord.work:type_name -> roster.project.v1.Work
-	36, // 19: roster.project.v1.Work.due_at:type_name -> google.protobuf.Timestamp
+	38, // 19: roster.project.v1.Work.due_at:type_name -> google.protobuf.Timestamp
 	9,  // 20: roster.project.v1.ShowProjectResponse.record:type_name -> roster.project.v1.ProjectRecord
 	9,  // 21: roster.project.v1.ListFailingProjectsResponse.items:type_name -> roster.project.v1.ProjectRecord
-	40, // 22: roster.project.v1.ExplainDecisionResponse.decision:type_name -> roster.project.v1.CheckProjectCapabilityResponse
-	41, // 23: roster.project.v1.ExplainDecisionResponse.error:type_name -> roster.broker.v1.Error
+	42, // 22: roster.project.v1.ExplainDecisionResponse.decision:type_name -> roster.project.v1.CheckProjectCapabilityResponse
+	43, // 23: roster.project.v1.ExplainDecisionResponse.error:type_name -> roster.broker.v1.Error
 	9,  // 24: roster.project.v1.ExplainDecisionResponse.record:type_name -> roster.project.v1.ProjectRecord
 	23, // 25: roster.project.v1.ExplainDecisionResponse.rows:type_name -> roster.project.v1.ExplainedRow
-	36, // 26: roster.project.v1.ExplainedRow.expires_at:type_name -> google.protobuf.Timestamp
+	38, // 26: roster.project.v1.ExplainedRow.expires_at:type_name -> google.protobuf.Timestamp
 	26, // 27: roster.project.v1.ListAccessHistoryResponse.items:type_name -> roster.project.v1.AccessChange
-	36, // 28: roster.project.v1.AccessChange.at:type_name -> google.protobuf.Timestamp
+	38, // 28: roster.project.v1.AccessChange.at:type_name -> google.protobuf.Timestamp
 	27, // 29: roster.project.v1.AccessChange.gained:type_name -> roster.project.v1.Access
 	27, // 30: roster.project.v1.AccessChange.lost:type_name -> roster.project.v1.Access
 	30, // 31: roster.project.v1.ListQuarantineResponse.items:type_name -> roster.project.v1.QuarantinedDelivery
-	36, // 32: roster.project.v1.QuarantinedDelivery.at:type_name -> google.protobuf.Timestamp
-	34, // 33: roster.project.v1.ListUnsupportedRolesResponse.rows:type_name -> roster.project.v1.ListUnsupportedRolesResponse.RowsEntry
-	34, // [34:34] is the sub-list for method output_type
-	34, // [34:34] is the sub-list for method input_type
-	34, // [34:34] is the sub-list for extension type_name
-	34, // [34:34] is the sub-list for extension extendee
-	0,  // [0:34] is the sub-list for field type_name
+	38, // 32: roster.project.v1.QuarantinedDelivery.at:type_name -> google.protobuf.Timestamp
+	36, // 33: roster.project.v1.ListUnsupportedRolesResponse.rows:type_name -> roster.project.v1.ListUnsupportedRolesResponse.RowsEntry
+	44, // 34: roster.project.v1.CountUnadministeredProjectsResponse.example:type_name -> roster.project.v1.DirectoryEntry
+	35, // [35:35] is the sub-list for method output_type
+	35, // [35:35] is the sub-list for method input_type
+	35, // [35:35] is the sub-list for extension type_name
+	35, // [35:35] is the sub-list for extension extendee
+	0,  // [0:35] is the sub-list for field type_name
 }
 
 func init() { file_roster_project_v1_operator_proto_init() }
@@ -2279,7 +2377,7 @@ func file_roster_project_v1_operator_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_roster_project_v1_operator_proto_rawDesc), len(file_roster_project_v1_operator_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   35,
+			NumMessages:   37,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

@@ -151,6 +151,7 @@ var adviceByCode = map[string]advice{
 	// Roles and usernames.
 	"unknown_mapped_role": {"The role mapping names a role that Waldur does not have.", "Correct the name in WALDUR_ROLES, or use the role's UUID."},
 	"role_unsupported":    {"The Waldur role maps to no role of Roster's, so it grants nothing.", "Add it to WALDUR_ROLES, or give its holders a role that is mapped."},
+	"no_administrator":    {"Nobody who has signed in holds a role that maps to project-administrator, so nobody can manage access.", "Give somebody PROJECT.MANAGER in Waldur, or have the manager sign in once."},
 	"no_sign_ins":         {"Usernames can be compared with sign-ins only once somebody has signed in.", "Have a member of a Project sign in, and look again."},
 	"usernames_mismatch": {
 		"Either those who signed in are in no team, or Waldur's usernames are not the values of the configured claim.",

@@ -89,16 +89,6 @@ func TestClosingNeedsAYes(t *testing.T) {
 	require.Len(t, heard[projectv1.CloseProjectRequest](w), 2)
 }
 
-func TestWithdrawingAndReinstatingAProject(t *testing.T) {
-	w := newWorld(t)
-	w.serveProject(readyRecord())
-	reply(w, projectv1.SetProjectWithdrawn, &projectv1.SetProjectWithdrawnResponse{Changed: true})
-	require.Contains(t, w.says(exitOK, "project", "withdraw", externalID), "is now withdrawn")
-	require.JSONEq(t, `{"changed":true,"project_id":"`+projectID+`"}`, w.says(exitOK, "project", "reinstate", externalID, "--json"))
-	requests := heard[projectv1.SetProjectWithdrawnRequest](w)
-	require.Equal(t, []bool{true, false}, []bool{requests[0].GetWithdrawn(), requests[1].GetWithdrawn()})
-}
-
 func TestHistoryPagesUpToItsLimitWithNames(t *testing.T) {
 	w := newWorld(t)
 	w.serveProject(readyRecord())
@@ -120,14 +110,6 @@ func TestHistoryPagesUpToItsLimitWithNames(t *testing.T) {
 		return fmt.Sprintf("2030-05-01T12:00:00Z %d read lost developer %s Alice Archer", page, aliceID)
 	}
 	require.Contains(t, w.says(exitOK, "project", "history", projectID, "--limit=21"), row(1)+" "+row(2)+" There are older changes")
-}
-
-func TestQuarantineGivesTheReasons(t *testing.T) {
-	w := newWorld(t)
-	reply(w, projectv1.ListQuarantine, &projectv1.ListQuarantineResponse{Items: []*projectv1.QuarantinedDelivery{
-		{At: ago(0), Instance: "main", Identity: "message-1", Reason: "not JSON"},
-	}})
-	require.Contains(t, w.says(exitOK, "quarantine"), "2030-05-01T12:00:00Z main message-1 not JSON")
 }
 
 func TestCommandsOnAPersonReachTheRightPartyAndUser(t *testing.T) {

@@ -47,24 +47,15 @@ func loadConfig(environ []string) (config, error) {
 		return loaded, fmt.Errorf("ROSTERCTL_NATS_URL: required unless make run is running with this STACK_DIR (%w)", err)
 	}
 	stack := env.ToMap(strings.Split(string(content), "\n"))
-	loaded.URL = unquote(stack["ROSTERCTL_NATS_URL"])
+	loaded.URL = strings.TrimSpace(stack["ROSTERCTL_NATS_URL"])
 	if loaded.Password == "" {
-		loaded.User = cmp.Or(unquote(stack["ROSTERCTL_NATS_USER"]), loaded.User)
-		loaded.Password = settings.Secret(unquote(stack["ROSTERCTL_NATS_PASSWORD"]))
+		loaded.User = cmp.Or(strings.TrimSpace(stack["ROSTERCTL_NATS_USER"]), loaded.User)
+		loaded.Password = settings.Secret(strings.TrimSpace(stack["ROSTERCTL_NATS_PASSWORD"]))
 	}
 	if loaded.URL == "" {
 		return loaded, fmt.Errorf("ROSTERCTL_NATS_URL: neither set nor in %s", path)
 	}
 	return loaded, loaded.Validate()
-}
-
-// unquote undoes the shell quoting that the launcher gives a value that needs it.
-func unquote(value string) string {
-	value = strings.TrimSpace(value)
-	if len(value) < 2 || value[0] != '\'' || value[len(value)-1] != '\'' {
-		return value
-	}
-	return strings.ReplaceAll(value[1:len(value)-1], `'\''`, "'")
 }
 
 func printHelp(options kong.HelpOptions, parsed *kong.Context) error {

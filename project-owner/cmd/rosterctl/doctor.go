@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"maps"
@@ -27,11 +28,7 @@ func (*doctorCommand) Run(ctx context.Context, s *session) error {
 	if err != nil {
 		found.unanswered("the Projects, roles and notices", err)
 	} else {
-		if roles, err := ask(ctx, s, projectv1.ListUnsupportedRoles, &projectv1.ListUnsupportedRolesRequest{}); err != nil {
-			found.unanswered("the roles", err)
-		} else {
-			found.ofRoles(roles.GetRows())
-		}
+		found = append(found, examineTeams(ctx, s)...)
 		found.ofNotices(status, d.worker)
 	}
 	for _, role := range d.worker.GetUnknownMappedRoles() {
@@ -51,13 +48,27 @@ func (*doctorCommand) Run(ctx context.Context, s *session) error {
 	return nil
 }
 
-func (f *findings) ofRoles(unsupported map[string]uint32) {
+// examineTeams finds what is wrong in teams that can be read. The owner goes through every member row for it.
+func examineTeams(ctx context.Context, s *session) (f findings) {
+	roles, rolesErr := ask(ctx, s, projectv1.ListUnsupportedRoles, &projectv1.ListUnsupportedRolesRequest{})
+	unadministered, err := ask(ctx, s, projectv1.CountUnadministeredProjects, &projectv1.CountUnadministeredProjectsRequest{})
+	if err = cmp.Or(rolesErr, err); err != nil {
+		f.unanswered("the roles", err)
+		return f
+	}
+
+	if example := unadministered.GetExample(); example != nil {
+		f.add(warning, "no_administrator", "%s without an administrator, such as %s",
+			count(unadministered.GetCount(), "Project"), named(example.GetName(), example.GetProjectId()))
+	}
+	unsupported := roles.GetRows()
 	for _, role := range slices.Sorted(maps.Keys(unsupported)) {
 		f.add(warning, "role_unsupported", "The unmapped role %s is on %s", role, count(unsupported[role], "member row"))
 	}
 	if len(unsupported) == 0 {
 		f.add(fine, "roles", "Every role in use is mapped")
 	}
+	return f
 }
 
 // ofNotices takes a nil worker when none answered.

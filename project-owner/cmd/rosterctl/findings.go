@@ -63,16 +63,21 @@ func (f findings) at(wanted ...level) findings {
 	return kept
 }
 
+// print gives the advice once for findings in a row that share it.
 func (f findings) print(p *printer) {
-	for _, finding := range f {
+	for i, finding := range f {
 		label := fmt.Sprintf("%-8s", strings.ToUpper(string(finding.Level)))
 		if finding.Level == fine {
 			p.paragraph(label, finding.Summary)
 			continue
 		}
-		p.line("")
+		if i == 0 || f[i-1].advice != finding.advice {
+			p.line("")
+		}
 		p.paragraph(label, finding.Summary+" ["+finding.Code+"]")
-		p.advice(finding.advice)
+		if i == len(f)-1 || f[i+1].advice != finding.advice {
+			p.advice(finding.advice)
+		}
 	}
 }
 
@@ -81,6 +86,9 @@ func (f *findings) ofWorker(worker *sourcev1.DiagnoseResponse, now time.Time) {
 		f.add(problem, worker.GetOutage(), "The worker has stopped reading: %s", cmp.Or(worker.GetOutageDetail(), worker.GetOutage()))
 	}
 	unreachable := worker.GetUnreachableScopes()
+	if worker.GetOutage() == "token_weakened" {
+		unreachable = nil // It reaches none, and that has been said.
+	}
 	for _, scope := range slices.Sorted(maps.Keys(unreachable)) {
 		f.add(problem, "scope_unreachable", "The token does not reach customer %s: %s", scope, unreachable[scope])
 	}
@@ -221,5 +229,7 @@ func sourceName(enrolment *projectv1.Enrolment) string {
 // projectName falls back on the provider's id: a Project that was never read has no name.
 func projectName(record *projectv1.ProjectRecord) string {
 	view := record.GetProject()
-	return `"` + shorten(cmp.Or(view.GetName(), view.GetExternalId())) + `" (` + view.GetProjectId() + ")"
+	return named(cmp.Or(view.GetName(), view.GetExternalId()), view.GetProjectId())
 }
+
+func named(name, id string) string { return `"` + shorten(name) + `" (` + id + ")" }

@@ -148,10 +148,11 @@ func staleRecord(status, failure string) *projectv1.ProjectRecord {
 
 // installation is what the services say of themselves.
 type installation struct {
-	status  *projectv1.GetStatusResponse
-	worker  *sourcev1.DiagnoseResponse
-	roles   *projectv1.ListUnsupportedRolesResponse
-	summary *partyv1.GetBindingSummaryResponse
+	status         *projectv1.GetStatusResponse
+	worker         *sourcev1.DiagnoseResponse
+	roles          *projectv1.ListUnsupportedRolesResponse
+	unadministered *projectv1.CountUnadministeredProjectsResponse
+	summary        *partyv1.GetBindingSummaryResponse
 }
 
 func healthy() *installation {
@@ -168,8 +169,9 @@ func healthy() *installation {
 			Provider: waldur, Instance: "main", RateLimit: 20, Concurrency: 8, RequestTime: durationpb.New(50 * time.Millisecond),
 			NoticesEnabled: true, TokenExpiresAt: ago(-100 * 24 * time.Hour),
 		},
-		roles:   &projectv1.ListUnsupportedRolesResponse{},
-		summary: &partyv1.GetBindingSummaryResponse{UsernameClaim: "sub", Parties: 10, PartiesWithBinding: 9},
+		roles:          &projectv1.ListUnsupportedRolesResponse{},
+		unadministered: &projectv1.CountUnadministeredProjectsResponse{},
+		summary:        &partyv1.GetBindingSummaryResponse{UsernameClaim: "sub", Parties: 10, PartiesWithBinding: 9},
 	}
 }
 
@@ -184,6 +186,7 @@ func (i *installation) serve(w *world) {
 	if i.status != nil {
 		reply(w, projectv1.GetStatus, i.status)
 		reply(w, projectv1.ListUnsupportedRoles, i.roles)
+		reply(w, projectv1.CountUnadministeredProjects, i.unadministered)
 	}
 	if i.worker != nil {
 		reply(w, sourcev1.Diagnose, i.worker)

@@ -32,7 +32,7 @@ func TestSettingsComeFromTheEnvironmentOrElseTheStack(t *testing.T) {
 	w.environ = []string{"STACK_DIR=" + dir}
 	require.Contains(t, w.says(exitUsage, "status"), "ROSTERCTL_NATS_URL: required unless make run is running")
 
-	stack := fmt.Sprintf("NATS_USER=demo\nROSTERCTL_NATS_URL=%s\r\nROSTERCTL_NATS_PASSWORD='%s'\n", w.nats.URL, password)
+	stack := fmt.Sprintf("NATS_USER=demo\nROSTERCTL_NATS_URL=%s\r\nROSTERCTL_NATS_PASSWORD=%s\n", w.nats.URL, password)
 	require.NoError(t, os.WriteFile(filepath.Join(dir, "env"), []byte(stack), 0o600))
 	w.run(exitOK, "status")
 
@@ -71,12 +71,4 @@ func TestTheManualHoldsAllTheAdvice(t *testing.T) {
 		row := fmt.Sprintf("| `%s` | %s | %s |", code, advice.Cause, advice.Remedy)
 		require.True(t, strings.Contains(string(manual), row), "docs/operating.md lacks the row\n%s", row)
 	}
-}
-
-func FuzzUnquote(f *testing.F) {
-	f.Add(`it's '\'' quoted`)
-	f.Fuzz(func(t *testing.T, value string) {
-		require.Equal(t, value, unquote("'"+strings.ReplaceAll(value, "'", `'\''`)+"'"))
-		require.LessOrEqual(t, len(unquote(value)), len(value))
-	})
 }

@@ -125,10 +125,12 @@ func (p *printer) failure(err error) {
 		report["code"] = failure.Code
 	}
 	p.result(object{"error": report}, func() {
-		p.line("rosterctl: %s", err)
-		if isKnown {
-			p.advice(adviceFor(known.code))
+		if !isKnown {
+			p.line("rosterctl: %s", err)
+			return
 		}
+		p.line("rosterctl: %s [%s]", err, known.code)
+		p.advice(adviceFor(known.code))
 	})
 }
 

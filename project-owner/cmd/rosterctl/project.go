@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 
 	"github.com/google/uuid"
@@ -56,6 +57,9 @@ func (c *showProjectCommand) Run(ctx context.Context, s *session) error {
 	}
 	if roles := record.GetUnsupportedRoles(); len(roles) > 0 {
 		found.add(warning, "role_unsupported", "Unmapped roles: %s", strings.Join(roles, ", "))
+	}
+	if slices.Contains(record.GetProject().GetGovernanceIssues(), "no_administrator") {
+		found.add(warning, "no_administrator", "The Project has no administrator")
 	}
 	s.result(object{"record": record, "state": stateOf(record), "findings": found}, func() {
 		printRecord(s, record)

@@ -15,7 +15,7 @@ import (
 
 const (
 	watchInterval = 2 * time.Second
-	// diagnoseInterval spares Waldur, which the worker asks each time it is asked.
+	// diagnoseInterval spares Waldur and the database, for which a diagnosis is real work.
 	diagnoseInterval = 20 * time.Second
 	progressWidth    = 30
 	clearScreen      = "\x1b[H\x1b[2J"
@@ -54,11 +54,14 @@ func examine(status *projectv1.GetStatusResponse, d diagnosis) findings {
 }
 
 func (c *statusCommand) Run(ctx context.Context, s *session) error {
-	var last diagnosis
+	var (
+		last  diagnosis
+		teams findings
+	)
 	for {
 		status, err := ask(ctx, s, projectv1.GetStatus, &projectv1.GetStatusRequest{Limit: c.Limit})
 		if err == nil && (last.worker == nil || s.clock.Since(last.at) >= diagnoseInterval) {
-			last = diagnose(ctx, s)
+			last, teams = diagnose(ctx, s), examineTeams(ctx, s)
 		}
 		_, passing := errors.AsType[advised](err)
 		switch {
@@ -72,7 +75,7 @@ func (c *statusCommand) Run(ctx context.Context, s *session) error {
 		if err != nil {
 			s.failure(err)
 		} else {
-			printStatus(s.printer, status, last)
+			printStatus(s.printer, status, last, teams)
 		}
 		if !c.Watch || s.err != nil {
 			return nil
@@ -94,8 +97,8 @@ func isTerminal(s *session) bool {
 	return err == nil && info.Mode()&os.ModeCharDevice != 0
 }
 
-func printStatus(p *printer, status *projectv1.GetStatusResponse, d diagnosis) {
-	found := examine(status, d).at(problem, warning)
+func printStatus(p *printer, status *projectv1.GetStatusResponse, d diagnosis, teams findings) {
+	found := append(examine(status, d), teams...).at(problem, warning)
 	p.result(object{"status": status, "worker": d.worker, "findings": found}, func() {
 		states, now := tally(status), status.GetNow().AsTime()
 		headline := fmt.Sprintf("%s ready, %d stale", count(states["ready"], "Project"), states.stale())

@@ -28,7 +28,7 @@ func TestEachTroubleIsNamedWithItsRemedy(t *testing.T) {
 	const day = 24 * time.Hour
 	survey := func(i *installation) *projectv1.Survey { return i.status.Sources[0].Survey }
 	onlyDoctor := []string{
-		"owner_down", "party_down", "role_unsupported", "unknown_mapped_role", "notices_off", "notices_silent",
+		"owner_down", "party_down", "unknown_mapped_role", "notices_off", "notices_silent",
 		"no_sign_ins", "usernames_mismatch", "untrusted_issuer", "binding_ambiguous",
 	}
 	for _, c := range []struct {
@@ -40,6 +40,9 @@ func TestEachTroubleIsNamedWithItsRemedy(t *testing.T) {
 		{"worker_down", problem, func(i *installation) { i.worker = nil }},
 		{"party_down", problem, func(i *installation) { i.summary = nil }},
 		{"token_rejected", problem, func(i *installation) { i.worker.Outage = "token_rejected" }},
+		{"token_weakened", problem, func(i *installation) {
+			i.worker.Outage, i.worker.UnreachableScopes = "token_weakened", map[string]string{customer: "no role"}
+		}},
 		{"token_expiring", warning, func(i *installation) { i.worker.TokenExpiresAt = ago(-10 * day) }},
 		{"token_expiring", problem, func(i *installation) { i.worker.TokenExpiresAt = ago(-day) }},
 		{"scope_unreachable", problem, func(i *installation) { i.worker.UnreachableScopes = map[string]string{customer: "no role"} }},
@@ -48,7 +51,7 @@ func TestEachTroubleIsNamedWithItsRemedy(t *testing.T) {
 		{"expired", problem, func(i *installation) { i.trouble(staleRecord("expired", "")) }},
 		{"expired", problem, func(i *installation) { i.status.Sources[0].Projects["expired"] = 3 }},
 		{"pending", warning, func(i *installation) { i.trouble(staleRecord("pending", "")) }},
-		{"source_malformed", problem, func(i *installation) { survey(i).Failure = "source_malformed" }},
+		{"source_malformed", problem, func(i *installation) { survey(i).Failure, i.worker.RateLimit = "source_malformed", 100 }},
 		{"rate_limit_too_low", warning, func(i *installation) { i.worker.RateLimit = 2 }},
 		{"provider_too_slow", warning, func(i *installation) { i.worker.RequestTime = durationpb.New(5 * time.Second) }},
 		{"provider_too_slow", warning, func(i *installation) {
@@ -60,6 +63,7 @@ func TestEachTroubleIsNamedWithItsRemedy(t *testing.T) {
 		{"notices_off", warning, func(i *installation) { i.worker.NoticesEnabled = false }},
 		{"notices_silent", warning, func(i *installation) { i.status.LastNoticeAt = nil }},
 		{"role_unsupported", warning, func(i *installation) { i.roles.Rows = map[string]uint32{"PROJECT.GUEST": 2} }},
+		{"no_administrator", warning, func(i *installation) { i.unadministered.Example = &projectv1.DirectoryEntry{} }},
 		{"unknown_mapped_role", warning, func(i *installation) { i.worker.UnknownMappedRoles = []string{"PROJECT.MANGER"} }},
 		{"no_sign_ins", warning, func(i *installation) { i.summary.Parties, i.summary.PartiesWithBinding = 0, 0 }},
 		{"usernames_mismatch", problem, func(i *installation) { i.summary.PartiesWithBinding = 0 }},
@@ -97,6 +101,8 @@ func TestStatusSaysWhatIsStaleAndWhoIsAffected(t *testing.T) {
 func TestWatchShowsAnImportsProgressAndOutlastsAFailure(t *testing.T) {
 	w, state := newWorld(t), healthy()
 	reply(w, sourcev1.Diagnose, state.worker)
+	reply(w, projectv1.ListUnsupportedRoles, state.roles)
+	reply(w, projectv1.CountUnadministeredProjects, state.unadministered)
 	round := 0
 	handle(w, projectv1.GetStatus, func(*projectv1.GetStatusRequest) (*projectv1.GetStatusResponse, error) {
 		if round++; round == 2 {
@@ -143,4 +149,13 @@ func TestAHostileNameStaysText(t *testing.T) {
 	}
 	require.NoError(t, json.Unmarshal([]byte(stdout), &shown))
 	require.Equal(t, name, shown.Record.Project.Name)
+}
+
+func TestFindingsThatShareAdviceGiveItOnce(t *testing.T) {
+	w, state := newWorld(t), healthy()
+	state.roles.Rows = map[string]uint32{"PROJECT.GUEST": 2, "PROJECT.AUDITOR": 1}
+	state.serve(w)
+	said := w.says(exitOK, "doctor")
+	require.Equal(t, 2, strings.Count(said, "[role_unsupported]"))
+	require.Equal(t, 1, strings.Count(said, "Remedy:"))
 }

@@ -75,6 +75,7 @@ func (a *API) Register(server *rpc.Server) {
 	rpc.Handle(server, projectv1.ListAccessHistory, command, a.listAccessHistory)
 	rpc.Handle(server, projectv1.ListQuarantine, command, a.listQuarantine)
 	rpc.Handle(server, projectv1.ListUnsupportedRoles, command, a.listUnsupportedRoles)
+	rpc.Handle(server, projectv1.CountUnadministeredProjects, command, a.countUnadministered)
 }
 
 // publicError lets through only the owner's own failures. A refusal from the Party service or the worker is

@@ -26,7 +26,7 @@ var (
 		projectv1.EnrolSource.Name, projectv1.WithdrawSource.Name, projectv1.GetStatus.Name, projectv1.ShowProject.Name,
 		projectv1.ListFailingProjects.Name, projectv1.ProbeProject.Name, projectv1.SetProjectWithdrawn.Name,
 		projectv1.CloseProject.Name, projectv1.ExplainDecision.Name, projectv1.ListAccessHistory.Name,
-		projectv1.ListQuarantine.Name, projectv1.ListUnsupportedRoles.Name,
+		projectv1.ListQuarantine.Name, projectv1.ListUnsupportedRoles.Name, projectv1.CountUnadministeredProjects.Name,
 	}
 	edge = slices.Concat(personal, []string{
 		projectv1.CheckProjectCapability.Name, projectv1.ListMyProjects.Name, projectv1.GetMyProject.Name, projectv1.GetProjectMembers.Name,

@@ -120,3 +120,13 @@ func (a *API) listUnsupportedRoles(ctx context.Context, _ *projectv1.ListUnsuppo
 	}
 	return &projectv1.ListUnsupportedRolesResponse{Rows: rows}, err
 }
+
+func (a *API) countUnadministered(ctx context.Context, _ *projectv1.CountUnadministeredProjectsRequest) (*projectv1.CountUnadministeredProjectsResponse, error) {
+	found, err := a.Store.Unadministered(ctx)
+	if err != nil || found == nil {
+		return &projectv1.CountUnadministeredProjectsResponse{}, err
+	}
+	return &projectv1.CountUnadministeredProjectsResponse{
+		Count: found.Count, Example: &projectv1.DirectoryEntry{ProjectId: found.First.String(), Name: found.Name, Lifecycle: string(project.Active)},
+	}, nil
+}

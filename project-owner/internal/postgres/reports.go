@@ -90,6 +90,21 @@ func (s *Store) UnsupportedRoles(ctx context.Context, limit int) ([]RoleCount, e
 		WHERE unsupported_role <> '' AND lifecycle = 'active' GROUP BY 1 ORDER BY 2 DESC LIMIT $1`, limit)
 }
 
+// Unadministered counts the active Projects in which no Party is an administrator, and names the first.
+type Unadministered struct {
+	Count uint32
+	First project.ID
+	Name  string
+}
+
+// Unadministered is nil when there is no such Project.
+func (s *Store) Unadministered(ctx context.Context) (*Unadministered, error) {
+	return queryFirst(ctx, s.pool, pgx.RowToAddrOfStructByPos[Unadministered], `
+		SELECT count(*) OVER (), id, name FROM projects WHERE lifecycle = 'active' AND state <> 'withdrawn'
+		AND NOT EXISTS (SELECT FROM members WHERE project_id = id AND role = $1 AND party_id IS NOT NULL)
+		ORDER BY id LIMIT 1`, project.Administrator.String())
+}
+
 // HistoryEntry is one change of a Project's access.
 type HistoryEntry struct {
 	AuthorityRevision project.AuthorityRevision
