@@ -52,7 +52,7 @@ func show(ctx context.Context, client *broker.Client, projects *follower.Followe
 	case err != nil:
 		fmt.Printf("%s: %v\n", id, err)
 	case project.Stale:
-		fmt.Printf("%q is stale\n", project.View.GetName())
+		fmt.Printf("%q is stale, and was last seen %s\n", project.View.GetName(), project.View.GetLifecycle())
 	default:
 		fmt.Printf("%q is %s at revision %d\n", project.View.GetName(), project.View.GetLifecycle(), project.View.GetRevision())
 		for _, member := range project.View.GetMembers() {
