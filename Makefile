@@ -21,7 +21,7 @@ spicedb := github.com/authzed/spicedb/cmd/spicedb@v1.56.2
 BASELINE := contracts/released.binpb
 GENERATED := contracts devstack/compose http-edge/web
 
-.PHONY: help build run bench chaos test test-go test-containers test-dist test-compose generate generate-proto generate-compose check baseline lint lint-go dist
+.PHONY: help build run bench chaos test test-go test-load test-containers test-dist test-compose generate generate-proto generate-compose check baseline lint lint-go dist model
 
 help: ## List the targets
 	@grep -hE '^[a-z-]+:.*## ' $(MAKEFILE_LIST) | sort | awk -F ':.*## ' '{ printf "%-16s%s\n", $$1, $$2 }'
@@ -37,6 +37,13 @@ test: test-go test-web ## Run every test
 
 test-go: build tool-nats ## Run the Go tests; GOTEST adds flags, such as -race
 	PATH="$(TOOLS):$$PATH" go test $(GOTEST) $(PACKAGES)
+
+model: ## Hold the owner to its model for longer, on a new seed; MODEL_RUNS and MODEL_SEED choose
+	go test ./project-owner/internal/owner -count=1 -timeout 0 -v -run Model \
+		-rapid.checks $(or $(MODEL_RUNS),200) -rapid.steps 50 -rapid.seed $(or $(MODEL_SEED),0)
+
+test-load: ## Count the requests that keep 1,000 Projects fresh; takes about four minutes
+	go test -count=1 -v -tags long -run TestProviderLoad ./devstack/mirroring
 
 test-containers: ## Run the integration tests on servers from testcontainers-go; needs Docker
 	TEST_SERVERS=containers go test -count=1 $(GOTEST) \
