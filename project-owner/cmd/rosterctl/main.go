@@ -3,6 +3,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -95,7 +96,7 @@ func run(ctx context.Context, args []string, proc process) int {
 	s := &session{process: proc, printer: &printer{out: proc.stdout, json: cli.JSON}, timeout: cli.Timeout}
 	defer s.close()
 	parsed.BindTo(ctx, (*context.Context)(nil))
-	if err = errors.Join(parsed.Run(s), s.err); err == nil {
+	if err = cmp.Or(parsed.Run(s), s.err); err == nil {
 		return exitOK
 	}
 	complaints.failure(err)

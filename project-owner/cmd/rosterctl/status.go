@@ -65,7 +65,7 @@ func (c *statusCommand) Run(ctx context.Context, s *session) error {
 		}
 		_, passing := errors.AsType[advised](err)
 		switch {
-		case c.Watch && ctx.Err() != nil:
+		case c.Watch && interrupted(ctx):
 			return nil
 		case err != nil && (!c.Watch || !passing):
 			return err
@@ -78,7 +78,7 @@ func (c *statusCommand) Run(ctx context.Context, s *session) error {
 			printStatus(s.printer, status, last, teams)
 		}
 		if !c.Watch || s.err != nil {
-			return nil
+			return s.err
 		}
 		select {
 		case <-ctx.Done():
@@ -87,6 +87,8 @@ func (c *statusCommand) Run(ctx context.Context, s *session) error {
 		}
 	}
 }
+
+func interrupted(ctx context.Context) bool { return ctx.Err() != nil }
 
 func isTerminal(s *session) bool {
 	file, ok := s.stdout.(*os.File)
