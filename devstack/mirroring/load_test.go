@@ -72,8 +72,11 @@ func (s *suite) busiest(window time.Duration) (most int) {
 
 func TestProviderLoadStaysLowAndNothingGoesStale(t *testing.T) {
 	const budget, projects = 10 * time.Second, 1000
-	for _, users := range []int{4000, 10_000} {
-		t.Run(fmt.Sprint(users, " users"), func(t *testing.T) {
+	for _, test := range []struct {
+		users int
+		delay time.Duration
+	}{{4000, 0}, {10_000, 0}, {10_000, 50 * time.Millisecond}} {
+		t.Run(fmt.Sprintf("%d users, %s delay", test.users, test.delay), func(t *testing.T) {
 			s := own(t, map[string]string{"OWNER_FRESHNESS_BUDGET": budget.String()})
 			fresh := &freshness{validUntil: map[string]time.Time{}, margin: budget}
 			_, err := s.reader.Conn().Subscribe(broker.EventPrefix+".ProjectAuthorityChanged.*", func(message *nats.Msg) {
@@ -84,7 +87,10 @@ func TestProviderLoadStaysLowAndNothingGoesStale(t *testing.T) {
 			require.NoError(t, err)
 			require.NoError(t, s.reader.Conn().Flush())
 
-			s.post("seed", stub.Seed{Projects: projects, Members: 10, Managers: 1, Users: users})
+			if test.delay > 0 {
+				s.fault(stub.Fields{"kind": "delay", "delay": test.delay.String()})
+			}
+			s.post("seed", stub.Seed{Projects: projects, Members: 10, Managers: 1, Users: test.users})
 			began := time.Now()
 			s.survey(stack.DemoCustomer)
 			require.Eventually(t, func() bool { imported, _, _ := fresh.report(); return imported == projects }, 3*time.Minute, 50*time.Millisecond)
