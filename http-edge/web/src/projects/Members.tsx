@@ -90,12 +90,15 @@ function namedFirst(a: ProjectMember, b: ProjectMember): number {
   return Number(hasName(b)) - Number(hasName(a)) || alphabetically(nameOf(a), nameOf(b));
 }
 
-/** Every word must occur in the name or a role, or begin the id. Inside an id, "ada" would match by chance. */
+/** A shorter word, such as "ada" or "25", would begin some ids by chance. */
+const shortestIdPrefix = 4;
+
+/** Every word must occur in the name or a role, or begin the id. */
 function matches(member: ProjectMember, filter: string): boolean {
   const text = fold([nameOf(member), ...member.roles.map((role) => roleNames[role])].join(' '));
   return fold(filter)
     .split(/\s+/)
-    .every((word) => text.includes(word) || member.party_id.startsWith(word));
+    .every((word) => text.includes(word) || (word.length >= shortestIdPrefix && member.party_id.startsWith(word)));
 }
 
 /** Drops case and accents, so that "zoe" finds "Zoë". */
