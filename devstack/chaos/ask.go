@@ -19,7 +19,7 @@ import (
 
 const (
 	askers         = 12
-	askPause       = 8 * time.Millisecond
+	askPause       = 4 * time.Millisecond
 	requestTimeout = 3 * time.Second
 )
 
@@ -112,7 +112,7 @@ func (w *world) listProjects(ctx context.Context, about seat) ([]answer, error) 
 		return refusal(about, err)
 	}
 	listed := slices.ContainsFunc(page.GetItems(), func(item *projectv1.MyProject) bool { return item.GetProjectId() == w.ProjectIDs[about.project] })
-	return []answer{{seat: about, allowed: listed}}, nil
+	return []answer{{seat: about, allowed: listed, ofProjectList: true}}, nil
 }
 
 func (w *world) listMembers(ctx context.Context, about seat) ([]answer, error) {

@@ -43,7 +43,15 @@ func (w *world) keepChanging(ctx context.Context, project int) error {
 		if err := changeOf(project).apply(w, ctx, s, allowed); err != nil {
 			return err
 		}
-		w.history.declare(s, map[bool]truth{true: yes, false: no}[allowed])
+		if !allowed {
+			w.history.declare(s, no)
+			continue
+		}
+		w.history.declare(s, joining)
+		if err := w.awaitYes(ctx, s); err != nil {
+			return err
+		}
+		w.history.declare(s, yes)
 	}
 }
 
@@ -106,7 +114,11 @@ func (w *world) changeBinding(ctx context.Context, s seat, allowed bool) error {
 		return err
 	}
 	// A binding counts again only after the next read.
-	return localserver.Await(ctx, "a lifted binding", func(ctx context.Context) error { return w.expectYes(ctx, s) })
+	return w.awaitYes(ctx, s)
+}
+
+func (w *world) awaitYes(ctx context.Context, s seat) error {
+	return localserver.Await(ctx, "a yes", func(ctx context.Context) error { return w.expectYes(ctx, s) })
 }
 
 func (w *world) expectYes(ctx context.Context, s seat) error {

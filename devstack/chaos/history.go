@@ -27,6 +27,8 @@ const (
 	either truth = iota
 	yes
 	no
+	// joining is yes, except that a Party's list cannot name a Project before that has been read.
+	joining
 )
 
 // violation is a broken promise.
@@ -51,6 +53,7 @@ type answer struct {
 	seat
 	asked, answered time.Time
 	allowed         bool
+	ofProjectList   bool
 	// validUntil is zero unless the answer gave it.
 	validUntil time.Time
 }
@@ -118,7 +121,7 @@ func (h *history) check() (violations []violation, decided int) {
 			found(wrongYes, "asked %s after its evidence expired", a.validUntil)
 		case a.allowed && during.truth == no:
 			found(wrongYes, "asked %s after access ended", during.since)
-		case !a.allowed && during.truth == yes:
+		case !a.allowed && (during.truth == yes || during.truth == joining && !a.ofProjectList):
 			found(falseNo, "asked %s after access began", during.since)
 		}
 	}
