@@ -19,9 +19,9 @@ spicedb := github.com/authzed/spicedb/cmd/spicedb@v1.56.2
 
 # The Protobuf contract as last released, which `make check` holds the present one to.
 BASELINE := contracts/released.binpb
-GENERATED := contracts devstack/compose http-edge/web
+GENERATED := contracts devstack/compose docs/settings.md http-edge/web
 
-.PHONY: help build run bench chaos test test-go test-load test-containers test-dist test-compose generate generate-proto generate-compose check baseline lint lint-go dist model
+.PHONY: help build run bench chaos test test-go test-load test-containers test-dist test-compose generate generate-proto generate-compose generate-settings check baseline lint lint-go dist model
 
 help: ## List the targets
 	@grep -hE '^[a-z-]+:.*## ' $(MAKEFILE_LIST) | sort | awk -F ':.*## ' '{ printf "%-16s%s\n", $$1, $$2 }'
@@ -63,7 +63,7 @@ chaos: build ## Check every answer while things break; see docs/guarantees.md
 	@$(BUILD) -o bin/ ./devstack/chaos
 	@exec bin/chaos
 
-generate: generate-proto generate-compose generate-web ## Write all generated code
+generate: generate-proto generate-compose generate-web generate-settings ## Write all generated code
 
 generate-proto: tool-buf tool-protoc-gen-go
 	rm -f contracts/*/*.pb.go
@@ -72,6 +72,9 @@ generate-proto: tool-buf tool-protoc-gen-go
 
 generate-compose:
 	go run ./devstack/compose >devstack/compose/nats.conf
+
+generate-settings: build
+	go run ./shared/settings/reference docs/settings.md $(addprefix bin/,$(notdir $(COMMANDS)))
 
 check: tool-buf ## Fail on generated code that is out of date, or on a breaking change to the contract
 	cd contracts && $(TOOLS)/buf lint && $(TOOLS)/buf breaking --against ../$(BASELINE)
