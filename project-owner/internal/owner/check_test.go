@@ -245,6 +245,19 @@ func TestCorruptMaterialIsUnavailableUntilItIsReadAgain(t *testing.T) {
 	}
 }
 
+func TestWithdrawingACorruptProjectSparesItsMembersLists(t *testing.T) {
+	f := newFixture(t)
+	who := f.parties.add("member")
+	id := f.setTeam("p", who.as(developer))
+	f.exec(`UPDATE members SET role = 'project-administrator'`)
+	list := &projectv1.ListMyProjectsRequest{PartyId: who.partyID, AuthVersion: 1}
+	require.Equal(t, broker.Unavailable, refusal(f, f.reader, projectv1.ListMyProjects, list))
+
+	f.setWithdrawn(id, true)
+	require.Equal(t, "project_withdrawn", f.mayView(id, who))
+	require.Empty(t, call(f, f.reader, projectv1.ListMyProjects, list).Items)
+}
+
 func TestBatchAnswersEachCheckAsIfAskedAlone(t *testing.T) {
 	f := newFixture(t)
 	who := f.parties.add("member")

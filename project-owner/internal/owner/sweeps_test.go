@@ -105,3 +105,14 @@ func TestWhatNoSweepConfirmsGetsItsOwnReadInTime(t *testing.T) {
 		})
 	}
 }
+
+func TestASweepHasCorruptMaterialReadInsteadOfConfirmingIt(t *testing.T) {
+	f := newFixture(t)
+	who := f.parties.add("member")
+	id := f.importTeam("p", who.as(developer))
+	f.exec(`DELETE FROM members`)
+
+	require.Zero(t, f.confirm(f.claimSurvey(), f.observation("p", who.as(developer))))
+	f.read("p", who.as(developer))
+	require.Equal(t, "granted", f.mayView(id, who))
+}

@@ -55,6 +55,8 @@ type transaction struct {
 	announced bool
 }
 
+const deadlockDetected = "40P01"
+
 // Transact commits what change did, or nothing.
 func (s *Store) Transact(ctx context.Context, now time.Time, change func(upkeep.Tx) error) error {
 	tx := &transaction{store: s, now: now}
@@ -62,6 +64,10 @@ func (s *Store) Transact(ctx context.Context, now time.Time, change func(upkeep.
 		tx.Tx = begun
 		return change(tx)
 	})
+	// A change about a user locks two sets of Projects, and so can cross one that locks a whole source.
+	if refusal, ok := errors.AsType[*pgconn.PgError](err); ok && refusal.Code == deadlockDetected {
+		return s.Transact(ctx, now, change)
+	}
 	if err == nil && tx.announced {
 		select {
 		case s.committed <- struct{}{}:

@@ -61,7 +61,8 @@ func (d Decision) Allowed() bool { return d.Reason == Granted }
 // Decide is the one place where a capability is granted. An error means that there is no answer.
 func (s *Standing) Decide(party *Party, capability Capability, now time.Time) (Decision, error) {
 	switch status := s.Status(now); {
-	case s.Corrupt != nil:
+	// A withdrawal is no part of the material, so it can be believed even when that cannot.
+	case s.Corrupt != nil && !s.Withdrawn():
 		return Decision{}, s.Corrupt
 	case s.Lifecycle == Closed:
 		return Decision{Reason: ProjectClosed}, nil

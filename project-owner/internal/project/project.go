@@ -81,7 +81,7 @@ func (p *Project) Release() {
 }
 
 // Confirm renews the evidence if the sweep saw the very same material and nothing has happened since it began.
-// It never changes material, and never clears a notice or a failure.
+// It never changes material, and never clears a notice or a failure. It needs Rows.
 func (p *Project) Confirm(sweep *ManagedSource, observation Observation, budget Budget, now time.Time) (confirmed bool) {
 	if p.Evidence.Acquisition == sweep.Lease.Token {
 		return true
@@ -89,7 +89,7 @@ func (p *Project) Confirm(sweep *ManagedSource, observation Observation, budget 
 	if !p.awaitsSweep(sweep.Lease.Sequence, now) || p.Enrolment != sweep.Enrolment {
 		return false
 	}
-	if material, failure := observation.Material(now); failure != "" || material.Fingerprint() != p.Fingerprint {
+	if material, failure := observation.Material(now); failure != "" || material.Fingerprint() != p.Fingerprint || p.Verify(p.Rows) != nil {
 		p.Work.request(Routine, now)
 		return false
 	}

@@ -92,6 +92,9 @@ func (s *Service) ConfirmSweep(ctx context.Context, claim project.Claim, observa
 		if err != nil {
 			return 0, err
 		}
+		if err := tx.LoadRows(ctx, projects...); err != nil {
+			return 0, err
+		}
 		for _, p := range projects {
 			if p.Confirm(source, byExternalID[p.ExternalID], s.Budget, now) {
 				confirmed++
