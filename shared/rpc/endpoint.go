@@ -74,10 +74,12 @@ func (e *endpoint) work() {
 		body, failure := e.answer(job)
 		// Free the place first: the reply may bring the caller's next request at once.
 		e.inFlight.Add(-1)
-		if failure != nil {
-			e.fail(job.request, failure)
-		} else {
+		switch failure {
+		case nil:
 			e.reply(job.request, body, "")
+		case ErrNotOurs:
+		default:
+			e.fail(job.request, failure)
 		}
 		e.duration.Observe(time.Since(job.arrived).Seconds())
 	}

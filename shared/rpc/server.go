@@ -20,12 +20,14 @@ import (
 )
 
 const (
-	queueGroup = "roster"
 	// maxTimeout caps the deadline that a caller can ask for.
 	maxTimeout = 30 * time.Second
 	// What may wait for dispatch. Dispatch never blocks, so this fills only while the process gets no CPU.
 	pendingMessages, pendingBytes = 16 << 10, 16 << 20
 )
+
+// ErrNotOurs leaves a request for another group of replicas to answer.
+var ErrNotOurs = broker.Errorf(broker.Unavailable, "another group of replicas answers this")
 
 // Limits bound one operation on one replica.
 type Limits struct {
@@ -40,6 +42,9 @@ type Server struct {
 	// Public, if set before Start, maps a handler's error to the failure that the caller may see. When it gives nil,
 	// the error is logged and the caller sees unavailable. By default only a *broker.Error is public.
 	Public func(error) *broker.Error
+	// Queue, if set before Start, names this replica's group. Each group gets every request, and all but one must
+	// give ErrNotOurs.
+	Queue string
 
 	conn   *nats.Conn
 	grants Grants
@@ -59,6 +64,7 @@ func NewServer(client *broker.Client, grants Grants, log *slog.Logger, metrics p
 			failure, _ := errors.AsType[*broker.Error](err)
 			return failure
 		},
+		Queue:    "roster",
 		conn:     client.Conn(),
 		grants:   grants,
 		log:      log,
@@ -117,7 +123,7 @@ func (s *Server) Start(ctx context.Context) error {
 		if endpoint.subscription != nil {
 			continue
 		}
-		subscription, err := s.conn.QueueSubscribe(endpoint.prefix+"*", queueGroup, endpoint.dispatch)
+		subscription, err := s.conn.QueueSubscribe(endpoint.prefix+"*", s.Queue, endpoint.dispatch)
 		if err != nil {
 			return fmt.Errorf("subscribe to %s: %w", endpoint.name, err)
 		}

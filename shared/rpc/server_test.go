@@ -146,6 +146,51 @@ func TestAFullServerShedsLoadAndADrainFinishesWhatItHas(t *testing.T) {
 	require.NoError(t, <-results)
 }
 
+func TestNoReplyGoesOutsideTheCallersInbox(t *testing.T) {
+	nats := testenv.NATS(t, "billing", "portal")
+	log := slog.New(slog.NewTextHandler(t.Output(), nil))
+	server := rpc.NewServer(nats.Client(t, broker.OwnerCaller), rpc.Grants{"billing": {operation.Name}}, log, nil)
+	rpc.Handle(server, operation, rpc.Limits{InFlight: 2, BodyBytes: 100}, echo)
+	require.NoError(t, server.Start(t.Context()))
+
+	billing, portal := nats.Client(t, "billing"), nats.Client(t, "portal")
+	victim, err := portal.Conn().SubscribeSync("_INBOX_portal.victim")
+	require.NoError(t, err)
+	require.NoError(t, portal.Conn().Flush())
+	require.NoError(t, billing.Conn().PublishRequest(operation.Subject("billing"), victim.Subject, nil))
+
+	// The server takes requests in order, so by the time of this answer it has dealt with the first.
+	send(t, billing, "", nil)
+	server.Drain()
+	require.NoError(t, portal.Conn().Flush())
+	delivered, _, err := victim.Pending()
+	require.NoError(t, err)
+	require.Zero(t, delivered)
+}
+
+func TestEachGroupOfReplicasAnswersOnlyItsOwnRequests(t *testing.T) {
+	nats := testenv.NATS(t, "billing")
+	groups := []string{"north", "south"}
+	for _, group := range groups {
+		server := rpc.NewServer(nats.Client(t, broker.OwnerCaller), rpc.Grants{"billing": {operation.Name}}, slog.New(slog.DiscardHandler), nil)
+		server.Queue = group
+		rpc.Handle(server, operation, rpc.Limits{InFlight: 64, BodyBytes: 100}, func(ctx context.Context, r *request) (*response, error) {
+			if r.Cursor != group {
+				return nil, rpc.ErrNotOurs
+			}
+			return echo(ctx, r)
+		})
+		require.NoError(t, server.Start(t.Context()))
+		t.Cleanup(server.Drain)
+	}
+	client := nats.Client(t, "billing")
+	for i := range 20 {
+		reply, err := operation.Call(t.Context(), client, &request{Cursor: groups[i%2]})
+		require.NoError(t, err)
+		require.Equal(t, groups[i%2], reply.NextCursor)
+	}
+}
+
 func TestGrantsAsPeopleWriteThem(t *testing.T) {
 	operations, groups := []string{"GetProjects", "CloseProject"}, map[string][]string{"reader": {"GetProjects"}}
 	grants := rpc.Grants{}

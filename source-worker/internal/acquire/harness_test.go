@@ -62,6 +62,8 @@ type world struct {
 	token    uint64
 	// A weak token is shown no members.
 	weak bool
+	// lockedOut is a scope that the token has lost.
+	lockedOut source.ID
 
 	dueReads, dueSurveys []Claim
 	lostTokens           []string
@@ -194,9 +196,9 @@ func (w *world) Invitations(context.Context, *source.Job, source.Project, uuid.U
 	return answer(w, "Invitations", func() []source.Invitation { return nil })
 }
 
-func (w *world) CheckReach(context.Context, *source.Job, source.ID, source.Reach) error {
+func (w *world) CheckReach(_ context.Context, _ *source.Job, scope source.ID, _ source.Reach) error {
 	return w.do("CheckReach", func() error {
-		if w.weak {
+		if w.weak || scope == w.lockedOut {
 			return source.ErrWeakened
 		}
 		return nil

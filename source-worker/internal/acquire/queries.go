@@ -2,7 +2,6 @@ package acquire
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"time"
 
@@ -25,11 +24,9 @@ func (w *Worker) Locate(ctx context.Context, id source.ID) (source.ID, error) {
 	if !source.Absent(err) {
 		return project.Scope, err
 	}
-	for _, scope := range w.scopes.toCheck() {
-		// A scope that does not exist hides nothing.
-		if err := w.provider.CheckReach(ctx, job, scope, source.ReachProjects); err != nil && !errors.Is(err, source.ErrNotFound) {
-			return source.ID{}, err
-		}
+	// A Project that only a scope's lock-out hides is then read, and that read fails with the true reason.
+	if err := w.reachAnyScope(ctx); err != nil {
+		return source.ID{}, err
 	}
 	if token != w.provider.TokenVersion() {
 		return source.ID{}, errTokenReplaced

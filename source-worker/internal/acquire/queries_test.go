@@ -27,6 +27,15 @@ func TestAProjectIsAbsentOnlyToATokenThatWouldSeeIt(t *testing.T) {
 	})
 }
 
+func TestOneScopesLockOutHoldsUpNoNoticeOfAnother(t *testing.T) {
+	inWorld(t, func(t *testing.T, w *world) {
+		w.worker.scopes.replace([]source.ID{otherScope, scope})
+		w.after(0, func() { w.lockedOut = otherScope; w.fail(source.ErrNotFound, "Project") })
+		_, err := w.worker.Locate(t.Context(), glacier)
+		require.True(t, source.Absent(err), err)
+	})
+}
+
 func TestInvitationsFailIfAnythingSlipsDuringTheRead(t *testing.T) {
 	for want, slip := range map[error]func(*world){
 		nil:                func(*world) {},

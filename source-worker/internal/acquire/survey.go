@@ -10,7 +10,8 @@ import (
 )
 
 const (
-	surveyLimit       = 15 * time.Minute
+	// surveyLimit ends a survey while its failure can still be recorded: no claim outlasts five minutes.
+	surveyLimit       = 4*time.Minute + 30*time.Second
 	maxInventoryTries = 3
 
 	inventoryBatch = 5000

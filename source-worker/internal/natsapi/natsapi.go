@@ -46,6 +46,7 @@ func (a *API) Server(client *broker.Client, log *slog.Logger, metrics prometheus
 		broker.OwnerCaller:    {sourcev1.ListInvitations.Name},
 		broker.OperatorCaller: {sourcev1.Diagnose.Name},
 	}, log, metrics)
+	server.Queue = a.Instance.Provider + "/" + a.Instance.Name
 	// A read is about four requests at a quarter of the rate, so this many take some two seconds. More are refused at once.
 	waiting := min(max(int(a.RateLimit/8), 2), 256)
 	rpc.Handle(server, sourcev1.ListInvitations, rpc.Limits{InFlight: waiting, BodyBytes: 4 << 10}, a.listInvitations)
@@ -61,7 +62,7 @@ func (a *API) listInvitations(ctx context.Context, request *sourcev1.ListInvitat
 		return nil, broker.Errorf(broker.InvalidArgument, "project_id, scope and external_id must be UUIDs")
 	}
 	if (source.Instance{Provider: request.GetProvider(), Name: request.GetInstance()}) != a.Instance {
-		return nil, broker.Errorf(broker.Unavailable, "this worker reads another provider instance")
+		return nil, rpc.ErrNotOurs
 	}
 
 	invitations, err := a.Worker.Invitations(ctx, projectID, scope, external)
