@@ -85,10 +85,7 @@ func demand(holds bool, problem string) error {
 }
 
 func (c config) demandTLS(name string, address settings.WebURL) error {
-	parsed := parse(address)
-	ip, _ := netip.ParseAddr(parsed.Hostname())
-	loopback := ip.IsLoopback() || parsed.Hostname() == "localhost"
-	return demand(parsed.Scheme != "http" || loopback || c.Development(), name+": must be https unless it is loopback, or APP_ENV is local or development")
+	return demand(!address.Exposed() || c.Development(), name+": must be https unless it is loopback, or APP_ENV is local or development")
 }
 
 func (c config) demandScenario(name, scenario string, known []string) error {

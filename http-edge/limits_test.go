@@ -2,6 +2,7 @@ package main
 
 import (
 	"fmt"
+	"io"
 	"net"
 	"net/http"
 	"strings"
@@ -78,6 +79,18 @@ func TestSurplusConnectionsAreToldToRetry(t *testing.T) {
 	e.client().get(mePath).fails(503, "unavailable")
 	require.NoError(t, silent.Close())
 	require.Eventually(t, func() bool { return e.client().get(mePath).status == 401 }, patience, pollInterval)
+}
+
+func TestARequestThatNeverFinishesArrivingIsCutOff(t *testing.T) {
+	t.Parallel()
+	slow, err := net.Dial("tcp", startEdge(t, nil).addr)
+	require.NoError(t, err)
+	defer slow.Close()
+	_, err = io.WriteString(slow, "GET "+mePath+" HTTP/1.1\r\nHost: roster\r\n")
+	require.NoError(t, err)
+	answer, err := io.ReadAll(slow)
+	require.NoError(t, err)
+	require.Contains(t, string(answer), "HTTP/1.1 408")
 }
 
 func TestForgedForwardingHeadersDoNotEscapeTheSignInLimit(t *testing.T) {

@@ -100,6 +100,14 @@ func TestTwoPartiesWithOneClaimBindNothingUntilOneIsSuspended(t *testing.T) {
 	require.Equal(t, second, s.resolve("u1", "alice").GetPartyId())
 }
 
+func TestAnAbsentClaimUnbindsNobody(t *testing.T) {
+	s := start(t, byUsername)
+	id := s.signIn("s1", "preferred_username", "alice")
+	s.resolve("u1", "alice")
+	s.signIn("s1")
+	require.Equal(t, id, s.resolve("u1", "alice").GetPartyId())
+}
+
 func TestAChangedClaimGivesUpTheOldUsername(t *testing.T) {
 	s := start(t, byUsername)
 	id := s.signIn("s1", "preferred_username", "alice")

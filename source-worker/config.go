@@ -3,8 +3,6 @@ package main
 import (
 	"errors"
 	"fmt"
-	"net/netip"
-	"net/url"
 	"regexp"
 	"slices"
 	"strings"
@@ -36,7 +34,7 @@ var secretPattern = regexp.MustCompile(`^[A-Za-z0-9._~=+-]{16,128}$`)
 
 func (c config) Validate() error {
 	problems := []error{c.Broker.Validate()}
-	if origin, err := url.Parse(c.origin()); err == nil && origin.Scheme == "http" && !c.Development() && !loopback(origin.Hostname()) {
+	if c.URL.Exposed() && !c.Development() {
 		problems = append(problems, errors.New("WALDUR_URL: must use https, unless it is on loopback or APP_ENV is local or development"))
 	}
 	if _, err := c.token(); err != nil {
@@ -55,11 +53,6 @@ func (c config) Validate() error {
 }
 
 func (c config) origin() string { return strings.TrimSuffix(string(c.URL), "/api") }
-
-func loopback(host string) bool {
-	address, err := netip.ParseAddr(host)
-	return host == "localhost" || err == nil && address.IsLoopback()
-}
 
 func (c config) token() (*waldur.Token, error) {
 	if (c.Token == "") == (c.TokenFile == "") {

@@ -38,11 +38,6 @@ func Errorf(code Code, format string, args ...any) *Error {
 	return &Error{Code: code, Message: fmt.Sprintf(format, args...)}
 }
 
-// FromProto converts an error body, such as a failed check in a batch.
-func FromProto(body *brokerv1.Error) *Error {
-	return &Error{Code: Code(body.GetCode()), Message: body.GetMessage()}
-}
-
 // Proto is the error's body on the wire.
 func (e *Error) Proto() *brokerv1.Error {
 	return &brokerv1.Error{Code: string(e.Code), Message: e.Message, Retryable: e.Retryable()}

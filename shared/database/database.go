@@ -16,7 +16,8 @@ import (
 )
 
 // Open makes a pool that connects when first used. Its errors leave out the URL, which holds a password.
-func Open(url string) (*pgxpool.Pool, error) {
+// plannerOff names more planner methods to turn off.
+func Open(url string, plannerOff ...string) (*pgxpool.Pool, error) {
 	config, err := pgxpool.ParseConfig(url)
 	if err != nil {
 		return nil, errors.New("not a PostgreSQL URL, or a certificate file that it names cannot be read")
@@ -31,8 +32,9 @@ func Open(url string) (*pgxpool.Pool, error) {
 	config.ConnConfig.RuntimeParams["idle_in_transaction_session_timeout"] = "5s"
 	// Statements look rows up by an index. Plan each once, and the same way whether the table is new or huge.
 	config.ConnConfig.RuntimeParams["plan_cache_mode"] = "force_generic_plan"
-	config.ConnConfig.RuntimeParams["enable_seqscan"] = "off"
-	config.ConnConfig.RuntimeParams["jit"] = "off"
+	for _, method := range append(plannerOff, "enable_seqscan", "jit") {
+		config.ConnConfig.RuntimeParams[method] = "off"
+	}
 	return pgxpool.NewWithConfig(context.Background(), config)
 }
 

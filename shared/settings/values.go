@@ -55,3 +55,12 @@ func (w *WebURL) UnmarshalText(text []byte) error {
 	*w = WebURL(strings.TrimRight(parsed.String(), "/"))
 	return nil
 }
+
+// Exposed reports whether requests to the URL would cross a network unencrypted.
+func (w WebURL) Exposed() bool {
+	parsed, err := url.Parse(string(w))
+	if err != nil || parsed.Scheme != "http" {
+		return false
+	}
+	return parsed.Hostname() != "localhost" && !net.ParseIP(parsed.Hostname()).IsLoopback()
+}

@@ -37,6 +37,7 @@ func (s *Store) signInAll(ctx context.Context, identities []party.Identity) ([]p
 	records := make(map[party.Login]party.Record, len(distinct))
 	err := s.matching(ctx, func(tx pgx.Tx) error {
 		// During a rolling change of the Trust, a replica that still has the old one must not write it back.
+		// A claim that is absent may only have failed to arrive, so it unbinds nobody.
 		// The subquery in RETURNING sees the row as it was before this statement.
 		rows, _ := tx.Query(ctx, `
 			INSERT INTO parties AS p (issuer, subject, name, username)
@@ -45,7 +46,7 @@ func (s *Store) signInAll(ctx context.Context, identities []party.Identity) ([]p
 			WHERE EXISTS (SELECT FROM matching WHERE trusted_issuer = $5 AND username_claim = $6)
 			ON CONFLICT (subject, issuer) DO UPDATE
 			SET name = excluded.name, projection = 'current', last_sign_in_at = now(),
-			    username = CASE WHEN p.suspended THEN p.username ELSE excluded.username END
+			    username = CASE WHEN p.suspended THEN p.username ELSE coalesce(excluded.username, p.username) END
 			RETURNING `+recordColumns+`, coalesce(p.username, ''), coalesce((SELECT username FROM parties WHERE id = p.id), '')`,
 			column(distinct, func(i party.Identity) string { return i.Issuer }),
 			column(distinct, func(i party.Identity) string { return i.Subject }),

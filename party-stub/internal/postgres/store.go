@@ -39,7 +39,8 @@ type Store struct {
 
 // Open makes a Store that connects when first used. Call Prepare before anything else.
 func Open(url string, trust party.Trust, policyVersion string) (*Store, error) {
-	pool, err := openPool(url)
+	// A first import grows the tables from nothing to hundreds of thousands of rows, faster than their statistics follow.
+	pool, err := database.Open(url, "enable_hashjoin", "enable_mergejoin")
 	if err != nil {
 		return nil, err
 	}
@@ -50,22 +51,6 @@ func Open(url string, trust party.Trust, policyVersion string) (*Store, error) {
 	s.signIns = coalesce.New(maxWriteBatch, writeTimeout, s.signInAll)
 	s.reports = coalesce.New(maxWriteBatch, writeTimeout, s.recordReports)
 	return s, nil
-}
-
-// openPool pins the plans to index lookups. A first import grows the tables from nothing to
-// hundreds of thousands of rows faster than their statistics follow.
-func openPool(url string) (*pgxpool.Pool, error) {
-	standard, err := database.Open(url)
-	if err != nil {
-		return nil, err
-	}
-	defer standard.Close()
-	config := standard.Config()
-	config.ConnConfig.RuntimeParams["plan_cache_mode"] = "force_generic_plan"
-	for _, method := range []string{"enable_seqscan", "enable_hashjoin", "enable_mergejoin"} {
-		config.ConnConfig.RuntimeParams[method] = "off"
-	}
-	return pgxpool.NewWithConfig(context.Background(), config)
 }
 
 // Prepare migrates the database and brings the bindings into line with the Store's Trust.
