@@ -14,10 +14,10 @@ FROM ${VALKEY_IMAGE} AS valkey
 RUN mkdir /state && chown 65532:65532 /state
 USER 65532:65532
 
-FROM ${GO_IMAGE} AS build
+FROM ${GO_IMAGE} AS modules
+ENV CGO_ENABLED=0
 WORKDIR /src
 # Modules are fetched in a layer of their own, which a change to the code leaves alone.
-COPY go.work* ./
 COPY contracts/go.* contracts/
 COPY shared/go.* shared/
 COPY project-owner/go.* project-owner/
@@ -25,13 +25,22 @@ COPY source-worker/go.* source-worker/
 COPY http-edge/go.* http-edge/
 COPY party-stub/go.* party-stub/
 COPY provider-stub/go.* provider-stub/
-COPY devstack/go.* devstack/
-RUN go mod download
+# The workspace leaves out devstack, whose benchmark has large requirements.
+RUN for module in *; do go -C $module mod download || exit; done && go work init ./*
+ENV PROGRAMS="./project-owner ./project-owner/cmd/rosterctl ./source-worker ./http-edge ./party-stub ./provider-stub"
+
+FROM modules AS imports
+COPY . .
+RUN go list -deps -f '{{if and .Module (not .Module.Main)}}{{.ImportPath}}{{end}}' $PROGRAMS >/found && sort /found >/imports
+
+# Libraries take minutes to compile, so they get a layer that lasts until the list changes.
+FROM modules AS build
+COPY --from=imports /imports /imports
+RUN go build -trimpath $(cat /imports)
 COPY . .
 ARG VERSION=dev
-RUN CGO_ENABLED=0 go build -trimpath -o /out/ \
-      -ldflags "-s -w -X roster.internal/shared/service.Version=${VERSION}" \
-      ./project-owner ./project-owner/cmd/rosterctl ./source-worker ./http-edge ./party-stub ./provider-stub
+RUN go build -trimpath -o /out/ \
+      -ldflags "-s -w -X roster.internal/shared/service.Version=${VERSION}" $PROGRAMS
 
 FROM ${RUNTIME_IMAGE} AS services
 RUN mkdir /state && chown 65532:65532 /state
