@@ -39,6 +39,7 @@ Settings come from the environment, which is also passed on to the services:
 
 func main() {
 	ctx, stop := signal.NotifyContext(context.Background(), syscall.SIGINT, syscall.SIGTERM, syscall.SIGHUP)
+	go service.FitProcessors(ctx)
 	var err error
 	switch args := os.Args[1:]; {
 	case len(args) == 0:

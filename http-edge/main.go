@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"log/slog"
 	"net"
-	"runtime/debug"
 	"time"
 
 	"github.com/jonboulle/clockwork"
@@ -26,13 +25,8 @@ import (
 	"roster.internal/shared/service"
 )
 
-// maxGCPercent caps GOGC. The live heap is small and quick to collect, so a higher one would mostly cost memory.
-const maxGCPercent = 200
-
 func main() {
-	if given := debug.SetGCPercent(maxGCPercent); given < maxGCPercent {
-		debug.SetGCPercent(given)
-	}
+	service.CapGCPercent(200)
 	service.Main(broker.EdgeCaller, func(ctx context.Context, config config, runtime *service.Runtime) error {
 		listener, err := net.Listen("tcp", string(config.Addr))
 		if err != nil {

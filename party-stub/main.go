@@ -23,7 +23,10 @@ import (
 
 const httpTimeout = 10 * time.Second
 
-func main() { service.Main(broker.PartyCaller, run) }
+func main() {
+	service.CapGCPercent(200)
+	service.Main(broker.PartyCaller, run)
+}
 
 func run(ctx context.Context, config config, runtime *service.Runtime) error {
 	log := runtime.Log

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"net"
 	"net/http"
-	"runtime/debug"
 	"time"
 
 	"github.com/jonboulle/clockwork"
@@ -26,14 +25,8 @@ import (
 	"roster.internal/source-worker/internal/waldur"
 )
 
-// maxGCPercent caps GOGC. A sweep holds a whole scope while it makes garbage, so a setting that suits the
-// request-serving processes would multiply this one's peak memory.
-const maxGCPercent = 100
-
 func main() {
-	if given := debug.SetGCPercent(maxGCPercent); given < maxGCPercent {
-		debug.SetGCPercent(given)
-	}
+	service.CapGCPercent(100) // A sweep holds a whole scope while it makes garbage.
 	service.Main(broker.WorkerCaller, run)
 }
 

@@ -3,6 +3,7 @@ package broker
 import (
 	"context"
 	"fmt"
+	"net"
 	"strconv"
 	"time"
 
@@ -34,6 +35,7 @@ func Connect(url, caller, password string, options ...nats.Option) (*Client, err
 		nats.UserInfo(caller, password),
 		nats.CustomInboxPrefix(InboxPrefix(caller)),
 		nats.MaxReconnects(-1),
+		nats.SetCustomDialer(&gatheringDialer{net.Dialer{Timeout: nats.DefaultTimeout}}),
 	}, options...)...)
 	if err != nil {
 		return nil, fmt.Errorf("connect to the broker as %s: %w", caller, err)
@@ -107,10 +109,18 @@ func (c *Client) call(ctx context.Context, subject string, request, response pro
 		_ = proto.Unmarshal(reply.Data, &failure) // The header decides; the body only explains.
 		return &Error{Code: Code(code), Message: failure.GetMessage()}
 	}
-	if err := proto.Unmarshal(reply.Data, response); err != nil {
+	if err := unmarshalReply(reply.Data, response); err != nil {
 		return localError(Unavailable, "malformed reply on "+subject, err)
 	}
 	return nil
+}
+
+// unmarshalReply may leave the reply's strings pointing into body, which nothing else uses.
+func unmarshalReply(body []byte, reply proto.Message) error {
+	if generated, ok := reply.(interface{ UnmarshalVTUnsafe([]byte) error }); ok {
+		return generated.UnmarshalVTUnsafe(body)
+	}
+	return proto.Unmarshal(body, reply)
 }
 
 func localError(code Code, doing string, cause error) *Error {

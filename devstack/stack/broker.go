@@ -55,7 +55,7 @@ func (s *Stack) addBroker() error {
 		s.add(NATS, name, localserver.Program{
 			Path:  filepath.Join(s.options.BinDir, "devstack"),
 			Args:  []string{NodeCommand, configFile},
-			Env:   []string{"GOGC=" + s.options.setting("GOGC")},
+			Env:   []string{"GOGC=" + s.options.setting("GOGC"), "GOMAXPROCS=" + s.options.setting("GOMAXPROCS")},
 			Ready: answersOK("http://" + monitor + "/healthz"),
 		})
 	}

@@ -7,6 +7,7 @@ package coalesce
 import (
 	"context"
 	"fmt"
+	"runtime"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -76,6 +77,8 @@ func (g *Group[K, V]) Get(ctx context.Context, keys ...K) ([]V, error) {
 
 // readNext serves the oldest batch. If more are waiting it says so, and the caller must see to them.
 func (g *Group[K, V]) readNext() (more bool) {
+	// Requests that arrived together are ready to run. Without this the first would read alone.
+	runtime.Gosched()
 	g.mu.Lock()
 	next := g.waiting[0]
 	g.waiting[0], g.waiting = nil, g.waiting[1:]

@@ -50,7 +50,6 @@ func (b Broker) Connect(service string, log *slog.Logger) (*broker.Client, error
 		// Leave a frozen node within seconds.
 		nats.PingInterval(2 * time.Second),
 		nats.MaxPingsOutstanding(2),
-		nats.FlusherTimeout(5 * time.Second),
 		// Fail while disconnected. A request sent from a buffer would act after its caller gave up.
 		nats.ReconnectBufSize(-1),
 		nats.DisconnectErrHandler(func(_ *nats.Conn, err error) {

@@ -33,6 +33,9 @@ func (f format) marshal(message proto.Message) ([]byte, error) {
 	if f == jsonFormat {
 		return protojson.MarshalOptions{UseProtoNames: true, EmitDefaultValues: true}.Marshal(message)
 	}
+	if generated, ok := message.(interface{ MarshalVT() ([]byte, error) }); ok {
+		return generated.MarshalVT()
+	}
 	return proto.Marshal(message)
 }
 

@@ -66,6 +66,8 @@ func serve[T settings.Config](name string, config T, runtime *Runtime, run Run[T
 	ctx, stop := signal.NotifyContext(context.Background(), syscall.SIGINT, syscall.SIGTERM)
 	defer stop()
 
+	go FitProcessors(ctx)
+
 	flushTraces, err := startTracing(ctx, name)
 	if err != nil {
 		return err

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgtype"
 	"github.com/jackc/pgx/v5/pgxpool"
 
 	"roster.internal/project-owner/internal/project"
@@ -77,18 +78,16 @@ func (r *Reader) Candidates(ctx context.Context, party project.PartyID, after pr
 
 func (r *Reader) readCandidates(ctx context.Context, queries []candidateQuery) ([][]project.ID, error) {
 	rows, _ := r.pool.Query(ctx, `
-		SELECT place, project_id
-		FROM unnest($1::uuid[], $2::uuid[], $3::int[]) WITH ORDINALITY AS asked (party, after, most, place),
-		LATERAL (SELECT DISTINCT project_id FROM members WHERE party_id = party AND project_id > after ORDER BY project_id LIMIT most) AS found
-		ORDER BY place, project_id`,
-		column(queries, func(q candidateQuery) [16]byte { return q.party }),
-		column(queries, func(q candidateQuery) [16]byte { return q.after }),
+		SELECT place, ARRAY(SELECT DISTINCT project_id FROM members WHERE party_id = party AND project_id > after ORDER BY project_id LIMIT most)
+		FROM unnest($1::uuid[], $2::uuid[], $3::int[]) WITH ORDINALITY AS asked (party, after, most, place)`,
+		column(queries, func(q candidateQuery) pgtype.UUID { return pgtype.UUID{Bytes: q.party, Valid: true} }),
+		column(queries, func(q candidateQuery) pgtype.UUID { return pgtype.UUID{Bytes: q.after, Valid: true} }),
 		column(queries, func(q candidateQuery) int32 { return q.limit }))
 	lists := make([][]project.ID, len(queries))
 	var place int
-	var id [16]byte
-	_, err := pgx.ForEachRow(rows, []any{&place, &id}, func() error {
-		lists[place-1] = append(lists[place-1], id)
+	var ids pgtype.FlatArray[pgtype.UUID]
+	_, err := pgx.ForEachRow(rows, []any{&place, &ids}, func() error {
+		lists[place-1] = column(ids, func(id pgtype.UUID) project.ID { return id.Bytes })
 		return nil
 	})
 	return lists, err

@@ -1,0 +1,54 @@
+package service
+
+import (
+	"context"
+	"os"
+	"runtime"
+	"runtime/debug"
+	"syscall"
+	"time"
+)
+
+const (
+	refitEvery = 200 * time.Millisecond
+	// busyShare is how much of its processors a process uses before it gets another.
+	busyShare = 0.8
+)
+
+// CapGCPercent lowers GOGC if it is higher. Past the cap, a service's garbage would cost much memory and save little time.
+func CapGCPercent(most int) {
+	if given := debug.SetGCPercent(most); given < most {
+		debug.SetGCPercent(given)
+	}
+}
+
+// FitProcessors keeps GOMAXPROCS just above what the process uses, unless the environment sets it. While a processor is
+// spare, Go wakes a thread for it whenever one goroutine hands over to another, and that costs more than a check does.
+func FitProcessors(ctx context.Context) {
+	if os.Getenv("GOMAXPROCS") != "" {
+		return
+	}
+	most, before, since := runtime.GOMAXPROCS(0), processorTime(), time.Now()
+	ticker := time.NewTicker(refitEvery)
+	defer ticker.Stop()
+	for {
+		select {
+		case <-ctx.Done():
+			return
+		case <-ticker.C:
+		}
+		used, now := processorTime(), time.Now()
+		runtime.GOMAXPROCS(min(processorsFor(used-before, now.Sub(since)), most))
+		before, since = used, now
+	}
+}
+
+func processorsFor(used, elapsed time.Duration) int {
+	return int(used.Seconds()/elapsed.Seconds()/busyShare) + 1
+}
+
+func processorTime() time.Duration {
+	var usage syscall.Rusage
+	_ = syscall.Getrusage(syscall.RUSAGE_SELF, &usage) // Fails only for bad arguments.
+	return time.Duration(usage.Utime.Nano() + usage.Stime.Nano())
+}
