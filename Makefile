@@ -5,13 +5,17 @@ COMMANDS := project-owner source-worker http-edge party-stub provider-stub devst
 PACKAGES := $(MODULES:%=./%/...)
 
 VERSION := $(shell git describe --tags --always --dirty 2>/dev/null || echo dev)
-BUILD = CGO_ENABLED=0 go build -buildvcs=false -ldflags '-s -w -X roster.internal/shared/service.Version=$(VERSION)'
+# Builds, tests, linters and the release all share one build cache this way. For -race, set CGO_ENABLED=1.
+export CGO_ENABLED ?= 0
+export GOFLAGS := $(filter-out -trimpath,$(GOFLAGS)) -trimpath
+BUILD = go build -buildvcs=false -ldflags '-s -w -X roster.internal/shared/service.Version=$(VERSION)'
 # Code behind these tags is left out of `make test`, but still linted.
 TAGS = $(shell grep -rhoE --include='*.go' --exclude-dir=node_modules '^//go:build [a-z]+$$' $(MODULES) | cut -d' ' -f2 | grep -vxE 'linux|ignore' | sort -u | paste -sd, -)
 
 TOOLS := $(CURDIR)/.tools/bin
 buf := github.com/bufbuild/buf/cmd/buf@v1.75.0
 protoc-gen-go := google.golang.org/protobuf/cmd/protoc-gen-go@v1.36.12
+protoc-gen-go-vtproto := github.com/planetscale/vtprotobuf/cmd/protoc-gen-go-vtproto@v0.6.1-0.20240319094008-0393e58bdf10
 golangci-lint := github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.15.0
 nats := github.com/nats-io/natscli/nats@v0.5.0
 openfga := github.com/openfga/openfga/cmd/openfga@v1.23.0
@@ -35,7 +39,7 @@ run: build ## Run the whole suite with demo data
 
 test: test-go test-web ## Run every test
 
-test-go: build tool-nats ## Run the Go tests; GOTEST adds flags, such as -race
+test-go: build tool-nats ## Run the Go tests; GOTEST adds flags
 	PATH="$(TOOLS):$$PATH" go test $(GOTEST) $(PACKAGES)
 
 model: ## Hold the owner to its model for longer, on a new seed; MODEL_RUNS and MODEL_SEED choose
@@ -65,7 +69,7 @@ chaos: build ## Check every answer while things break; see docs/guarantees.md
 
 generate: generate-proto generate-compose generate-web generate-settings ## Write all generated code
 
-generate-proto: tool-buf tool-protoc-gen-go
+generate-proto: tool-buf tool-protoc-gen-go tool-protoc-gen-go-vtproto
 	rm -f contracts/*/*.pb.go
 	cd contracts && PATH="$(TOOLS):$$PATH" buf generate
 	go test ./contracts/httpapi
@@ -93,7 +97,7 @@ RELEASE = roster-$(VERSION)-$(shell go env GOOS)-$(shell go env GOARCH)
 
 dist: ## Build a release archive into dist/; GOOS and GOARCH choose the platform
 	rm -rf dist/$(RELEASE)
-	$(BUILD) -trimpath -o dist/$(RELEASE)/bin/ $(COMMANDS:%=./%)
+	CGO_ENABLED=0 $(BUILD) -o dist/$(RELEASE)/bin/ $(COMMANDS:%=./%)
 	tar -cf - --exclude node_modules contracts docs $(wildcard README.md CHANGELOG.md LICENSE) | tar -xf - -C dist/$(RELEASE)
 	cd dist/$(RELEASE) && $(SHA256) bin/* >SHA256SUMS
 	cd dist && tar -czf $(RELEASE).tar.gz $(RELEASE) && $(SHA256) $(RELEASE).tar.gz >$(RELEASE).tar.gz.sha256
@@ -104,6 +108,6 @@ SHA256 = $(if $(shell command -v sha256sum),sha256sum,shasum -a 256)
 # tool-NAME installs the version pinned above, unless that one is there already.
 tool-%:
 	@go version -m $(TOOLS)/$* 2>/dev/null | grep -q '^.mod.*$(lastword $(subst @, ,$($*)))[[:space:]]' \
-		|| { echo "Installing $($*)"; GOWORK=off GOBIN=$(TOOLS) go install $($*); }
+		|| { echo "Installing $($*)"; GOFLAGS= GOWORK=off GOBIN=$(TOOLS) go install $($*); }
 
 -include http-edge/web/web.mk

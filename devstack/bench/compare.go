@@ -74,7 +74,10 @@ func (b *bench) prepareUsual(ctx context.Context) error {
 			return err
 		}
 	}
-	return b.awaitFresh(ctx)
+	if err := b.awaitFresh(ctx); err != nil {
+		return err
+	}
+	return b.usual.touchAll(ctx)
 }
 
 // populate signs a seed's users in and has its Projects imported, unless they are there from an earlier run.

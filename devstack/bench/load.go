@@ -12,7 +12,7 @@ import (
 
 const (
 	rounds = 3
-	warmUp = 2 * time.Second
+	warmUp = 3 * time.Second
 )
 
 // operation makes one request and verifies its answer.

@@ -69,3 +69,11 @@ func (r roster) membersOf(ctx context.Context, project int) (members digest, _ e
 	}
 	return members, err
 }
+
+// touchAll reads every team once. That loads each Party and Project, much as writing a peer's data fills its buffers.
+func (r roster) touchAll(ctx context.Context) error {
+	return population.ForEach(ctx, r.Projects, func(ctx context.Context, project int) error {
+		_, err := r.membersOf(ctx, project)
+		return err
+	})
+}

@@ -153,8 +153,7 @@ func (b *bench) measureTenfold(ctx context.Context) error {
 		return err
 	}
 	return b.watchFreshness(ctx, "tenfold", func() error {
-		// The first pass over every Party and Project loads them, which a short warm-up does not cover.
-		if _, err := batches(large, seed).run(ctx, 30*time.Second); err != nil {
+		if err := large.touchAll(ctx); err != nil {
 			return err
 		}
 		// Each round spans a whole renewal cycle, so that none can miss the sweep.

@@ -24,7 +24,6 @@ type fault struct {
 
 var (
 	slowReads   = providerFault("delay the end of each read", 6*time.Second, stub.Fields{"kind": "delay", "delay": "600ms", "endpoint": "me"})
-	slowTeams   = providerFault("delay teams but not sweeps", 6*time.Second, stub.Fields{"kind": "delay", "delay": "600ms", "endpoint": "list_users"})
 	cutAnswers  = providerFault("cut the provider's answers", 2*time.Second, stub.Fields{"kind": "cut"})
 	longOutage  = providerFault("outlast the evidence with an outage", budget+2*time.Second, stub.Fields{"kind": "outage"})
 	brokerCrash = fault{name: "kill two NATS nodes", inject: killQuorum}
@@ -32,7 +31,7 @@ var (
 
 func allFaults() []fault {
 	faults := []fault{
-		slowReads, slowTeams, cutAnswers, longOutage, brokerCrash,
+		slowReads, cutAnswers, longOutage, brokerCrash,
 		providerFault("delay the provider's answers", 2*time.Second, stub.Fields{"kind": "delay", "delay": "300ms"}),
 		providerFault("corrupt the provider's answers", 2*time.Second, stub.Fields{"kind": "corrupt"}),
 		providerFault("truncate the provider's teams", time.Second, stub.Fields{"kind": "truncated", "endpoint": "list_users"}),

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"log"
+	"math/rand/v2"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -13,6 +14,7 @@ import (
 	"strings"
 	"time"
 
+	"roster.internal/devstack/longrun"
 	"roster.internal/devstack/stack"
 )
 
@@ -32,17 +34,17 @@ var mutants = []mutant{
 	{"a notice supersedes the read under way", stack.Owner, rules + "project.go",
 		"p.ReadAfresh(sequence, AfterNotice, now)", "p.RequestRead(AfterNotice, now)", slowReads, wrongYes},
 	{"a sweep cannot clear a notice", stack.Owner, rules + "project.go",
-		" && p.Marked == Ready && p.Work.Lease.Sequence < sweep && !p.Work.Lease.live(now)", "", slowTeams, wrongYes},
+		" && p.Marked == Ready && p.Work.Lease.Sequence < sweep && !p.Work.Lease.live(now)", "", slowReads, wrongYes},
 	{"evidence expires", stack.Owner, rules + "authority.go",
 		" && now.Before(h.Evidence.ValidUntil)", "", longOutage, wrongYes},
 	{"grants expire", stack.Owner, rules + "decision.go",
-		"case !s.expires.after(now):", "case false:", slowReads, wrongYes},
+		"case !s.expires.after(now):", "case false:", calm, wrongYes},
 	{"the binding is still established", stack.Owner, rules + "decision.go",
-		"case !slices.Contains(party.Bindings, s.binding):", "case slices.Contains(party.Bindings, Binding{}):", slowReads, wrongYes},
+		"case !slices.Contains(party.Bindings, s.binding):", "case slices.Contains(party.Bindings, Binding{}):", calm, wrongYes},
 	{"the Party is eligible", stack.Owner, rules + "decision.go",
-		"case !party.Eligible:", "case false:", slowReads, wrongYes},
-	{"each check reads the Project database", stack.Owner, mirror, mirrorFence, mirrorHole, slowReads, wrongYes},
-	{"each check reads the Party database", stack.Party, mirror, mirrorFence, mirrorHole, slowReads, wrongYes},
+		"case !party.Eligible:", "case false:", calm, wrongYes},
+	{"each check reads the Project database", stack.Owner, mirror, mirrorFence, mirrorHole, calm, wrongYes},
+	{"each check reads the Party database", stack.Party, mirror, mirrorFence, mirrorHole, calm, wrongYes},
 	{"stale is an error, not a no", stack.Owner, rules + "decision.go",
 		`Decision{}, Errorf(Stale, "the source status of Project %s is %s", s.ID, status)`, "Decision{Reason: NotAMember}, nil", longOutage, falseNo},
 	{"a notice is acknowledged after its receipt", stack.Worker, "source-worker/internal/notice/consume.go",
@@ -50,6 +52,10 @@ var mutants = []mutant{
 	{"an event leaves the outbox once it is stored", stack.Owner, "project-owner/internal/postgres/outbox.go",
 		"intents, publishErr = publish(intents)", "_, publishErr = publish(intents)", brokerCrash, brokenEvents},
 }
+
+var calm = fault{name: "nothing", inject: func(ctx context.Context, _ *world, _ *rand.Rand) error {
+	return longrun.Sleep(ctx, 5*time.Second)
+}}
 
 // The hole looks for changes only during one tenth of each second, as a cache with a short life would.
 const (
@@ -134,6 +140,6 @@ func (m mutant) build(ctx context.Context, from, to string) error {
 		return err
 	}
 	build := exec.CommandContext(ctx, "go", "build", "-buildvcs=false", "-overlay", overlayFile, "-o", to, "./"+m.service)
-	build.Env, build.Stderr = append(os.Environ(), "CGO_ENABLED=0"), os.Stderr
+	build.Stderr = os.Stderr
 	return build.Run()
 }

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"os/exec"
 	"path/filepath"
-	"runtime"
 	"sync"
 	"testing"
 
@@ -16,10 +15,13 @@ import (
 )
 
 // Checkout is the root of the repository.
-func Checkout() string {
-	_, file, _, _ := runtime.Caller(0)
-	return filepath.Join(filepath.Dir(file), "..", "..")
-}
+var Checkout = sync.OnceValue(func() string {
+	module, err := exec.Command("go", "env", "GOMOD").Output()
+	if err != nil {
+		panic(fmt.Errorf("find the checkout: %w", err))
+	}
+	return filepath.Dir(filepath.Dir(string(module)))
+})
 
 var build = sync.OnceValue(func() error {
 	if output, err := exec.Command("make", "-C", Checkout(), "build").CombinedOutput(); err != nil {
