@@ -8,6 +8,7 @@ import (
 
 	"roster.internal/contracts/broker"
 	"roster.internal/contracts/projectv1"
+	"roster.internal/project-owner/internal/project"
 )
 
 func TestSweepsAloneKeepAnUnchangedProjectFresh(t *testing.T) {
@@ -106,13 +107,21 @@ func TestWhatNoSweepConfirmsGetsItsOwnReadInTime(t *testing.T) {
 	}
 }
 
-func TestASweepHasCorruptMaterialReadInsteadOfConfirmingIt(t *testing.T) {
+func TestSweepsDoNotConfirmCorruptMaterialForEver(t *testing.T) {
 	f := newFixture(t)
 	who := f.parties.add("member")
 	id := f.importTeam("p", who.as(developer))
 	f.exec(`DELETE FROM members`)
 
-	require.Zero(t, f.confirm(f.claimSurvey(), f.observation("p", who.as(developer))))
+	for sweeps := 1; ; sweeps++ {
+		require.LessOrEqual(t, sweeps, project.AuditEvery)
+		claim := f.claimSurvey()
+		if f.confirm(claim, f.observation("p", who.as(developer))) == 0 {
+			break
+		}
+		f.finish(claim, "")
+		f.clock.Advance(budget / 2)
+	}
 	f.read("p", who.as(developer))
 	require.Equal(t, "granted", f.mayView(id, who))
 }

@@ -81,7 +81,7 @@ func (p *Project) Release() {
 }
 
 // Confirm renews the evidence if the sweep saw the very same material and nothing has happened since it began.
-// It never changes material, and never clears a notice or a failure. It needs Rows.
+// It never changes material, and never clears a notice or a failure. It needs Rows if DueForAudit.
 func (p *Project) Confirm(sweep *ManagedSource, observation Observation, budget Budget, now time.Time) (confirmed bool) {
 	if p.Evidence.Acquisition == sweep.Lease.Token {
 		return true
@@ -89,7 +89,7 @@ func (p *Project) Confirm(sweep *ManagedSource, observation Observation, budget 
 	if !p.awaitsSweep(sweep.Lease.Sequence, now) || p.Enrolment != sweep.Enrolment {
 		return false
 	}
-	if material, failure := observation.Material(now); failure != "" || material.Fingerprint() != p.Fingerprint || p.Verify(p.Rows) != nil {
+	if material, failure := observation.Material(now); failure != "" || material.Fingerprint() != p.Fingerprint || p.DueForAudit() && p.Verify(p.Rows) != nil {
 		p.Work.request(Routine, now)
 		return false
 	}
@@ -97,6 +97,14 @@ func (p *Project) Confirm(sweep *ManagedSource, observation Observation, budget 
 	p.vouch(sweep.Lease, budget)
 	p.announce(ReadSucceeded, now)
 	return true
+}
+
+// AuditEvery is how many sweeps can pass before one looks at the stored rows. Each doing so would cost too much.
+const AuditEvery = 8
+
+// DueForAudit reports whether it is this Project's turn, so that corrupt rows are not confirmed for ever.
+func (p *Project) DueForAudit() bool {
+	return (uint64(p.AuthorityRevision)+uint64(p.ID[0]))%AuditEvery == 0
 }
 
 // MissSweep brings the Project's own read forward, because the sweep at that place in order has not confirmed it.

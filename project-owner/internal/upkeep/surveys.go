@@ -2,6 +2,7 @@ package upkeep
 
 import (
 	"context"
+	"slices"
 	"time"
 
 	"roster.internal/project-owner/internal/project"
@@ -92,7 +93,8 @@ func (s *Service) ConfirmSweep(ctx context.Context, claim project.Claim, observa
 		if err != nil {
 			return 0, err
 		}
-		if err := tx.LoadRows(ctx, projects...); err != nil {
+		audited := slices.DeleteFunc(slices.Clone(projects), func(p *project.Project) bool { return !p.DueForAudit() })
+		if err := tx.LoadRows(ctx, audited...); err != nil {
 			return 0, err
 		}
 		for _, p := range projects {

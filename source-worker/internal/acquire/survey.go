@@ -1,10 +1,13 @@
 package acquire
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
 	"time"
+
+	"golang.org/x/sync/errgroup"
 
 	"roster.internal/source-worker/internal/source"
 )
@@ -17,6 +20,8 @@ const (
 	inventoryBatch = 5000
 	// A confirmation stays well under the broker's payload limit of 1 MiB.
 	confirmBatch, confirmBytes = 200, 256 << 10
+	// parallelConfirmations keeps a large sweep inside its budget while the owner is busy with checks.
+	parallelConfirmations = 3
 	// rowBytes is at least what a row takes on the wire, without its role's name.
 	rowBytes = 120
 )
@@ -107,13 +112,15 @@ func (w *Worker) confirm(ctx context.Context, claim Claim, sweep *sweep) error {
 		batch []Observation
 		size  int
 	)
-	flush := func() error {
-		if len(batch) == 0 {
-			return nil
+	group, sending := errgroup.WithContext(ctx)
+	group.SetLimit(parallelConfirmations)
+	flush := func() {
+		if full := batch; len(full) > 0 {
+			group.Go(func() error {
+				return resend(sending, func(ctx context.Context) error { return w.owner.ConfirmSweep(ctx, claim, full) })
+			})
 		}
-		err := resend(ctx, func(ctx context.Context) error { return w.owner.ConfirmSweep(ctx, claim, batch) })
 		batch, size = nil, 0
-		return err
 	}
 	for project, rows := range sweep.agreed(bindings) {
 		needs := wireSize(project, rows)
@@ -121,13 +128,14 @@ func (w *Worker) confirm(ctx context.Context, claim Claim, sweep *sweep) error {
 			continue
 		}
 		if len(batch) == confirmBatch || size+needs > confirmBytes {
-			if err := flush(); err != nil {
-				return err
+			if flush(); sending.Err() != nil {
+				break
 			}
 		}
 		batch, size = append(batch, Observation{project, rows, observed}), size+needs
 	}
-	return flush()
+	flush()
+	return cmp.Or(group.Wait(), ctx.Err())
 }
 
 func wireSize(project source.Project, rows []Row) int {
