@@ -14,6 +14,7 @@ import (
 
 	"roster.internal/contracts/assertion"
 	"roster.internal/contracts/broker"
+	"roster.internal/contracts/httpapi/conformance"
 	"roster.internal/contracts/partyv1"
 	"roster.internal/contracts/projectv1"
 )
@@ -65,7 +66,7 @@ func TestAssertionOpensExactlyTheOperationThatTheDocumentNames(t *testing.T) {
 	t.Parallel()
 	g := newGateway(newWorld(t))
 	c := g.start(nil).client()
-	contract, err := document()
+	contract, err := conformance.Document()
 	require.NoError(t, err)
 	for _, minted := range projectReadPaths {
 		item := contract.Paths.Value(strings.Replace(minted, projectID, "{projectId}", 1))

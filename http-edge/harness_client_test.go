@@ -1,23 +1,16 @@
 package main
 
 import (
-	"bytes"
-	"context"
 	"encoding/json"
 	"io"
 	"maps"
 	"net/http"
 	"net/url"
-	"regexp"
 	"strings"
-	"sync"
 
-	"github.com/getkin/kin-openapi/openapi3"
-	"github.com/getkin/kin-openapi/openapi3filter"
-	"github.com/getkin/kin-openapi/routers"
 	"github.com/stretchr/testify/require"
 
-	"roster.internal/contracts/httpapi"
+	"roster.internal/contracts/httpapi/conformance"
 )
 
 const (
@@ -111,7 +104,7 @@ func (c *client) begin(method, path, body string, headers ...string) (wait func(
 				c.cookies[cookie.Name] = c.secret(cookie.Value)
 			}
 		}
-		require.NoError(c.t, conforms(request, got), "%s %s: %d %s", method, path, got.status, got.body)
+		require.NoError(c.t, conformance.Check(request, got.status, got.header, []byte(got.body)), "%s %s: %d %s", method, path, got.status, got.body)
 		return got
 	}
 }
@@ -143,38 +136,4 @@ func (a answer) location() *url.URL {
 	location, err := url.Parse(a.is(http.StatusFound).header.Get("Location"))
 	require.NoError(a.world.t, err)
 	return location
-}
-
-var (
-	projectSegment = regexp.MustCompile(`^/api/v1/projects/[^/]+`)
-	document       = sync.OnceValues(func() (*openapi3.T, error) {
-		openapi3filter.RegisterBodyDecoder("text/html", openapi3filter.PlainBodyDecoder)
-		return openapi3.NewLoader().LoadFromData(httpapi.Active)
-	})
-)
-
-// conforms holds an answer to its operation. An error that came before any operation must still be a Problem.
-func conforms(request *http.Request, got answer) error {
-	contract, err := document()
-	if err != nil {
-		return err
-	}
-	route := &routers.Route{Spec: contract, Method: request.Method}
-	template := projectSegment.ReplaceAllString(strings.TrimSuffix(request.URL.Path, "/"), "/api/v1/projects/{projectId}")
-	if item := contract.Paths.Value(template); item != nil && got.status != http.StatusRequestHeaderFieldsTooLarge {
-		route.Operation = item.Operations()[request.Method]
-	}
-	if route.Operation == nil {
-		if got.status < http.StatusBadRequest {
-			return nil
-		}
-		return contract.Components.Schemas["Problem"].Value.VisitJSON(got.json())
-	}
-	return openapi3filter.ValidateResponse(context.Background(), &openapi3filter.ResponseValidationInput{
-		RequestValidationInput: &openapi3filter.RequestValidationInput{Request: request, Route: route},
-		Status:                 got.status,
-		Header:                 got.header,
-		Body:                   io.NopCloser(bytes.NewBufferString(got.body)),
-		Options:                &openapi3filter.Options{IncludeResponseStatus: true},
-	})
 }

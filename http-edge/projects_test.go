@@ -8,6 +8,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"roster.internal/contracts/broker"
+	"roster.internal/contracts/httpapi/conformance"
 	"roster.internal/contracts/projectv1"
 )
 
@@ -124,7 +125,7 @@ func TestOwnerWithoutTheDetailsQueryIs503WithNoFallback(t *testing.T) {
 func TestUnpublishedCapabilityOfANewerOwnerIsLeftOut(t *testing.T) {
 	t.Parallel()
 	e := startEdge(t, nil)
-	contract, err := document()
+	contract, err := conformance.Document()
 	require.NoError(t, err)
 	published := contract.Components.Schemas["Capability"].Value.Enum
 	reply := validProject()

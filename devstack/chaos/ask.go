@@ -26,7 +26,7 @@ const (
 // way makes one request and gives what its answer says of some seats.
 type way func(w *world, ctx context.Context, about seat) ([]answer, error)
 
-var ways = []way{(*world).check, (*world).check, (*world).checkTeam, (*world).listProjects, (*world).listMembers, (*world).listMembersOverHTTP}
+var ways = []way{(*world).check, (*world).check, (*world).checkEveryone, (*world).listProjects, (*world).listMembers, (*world).listMembersOverHTTP}
 
 func (w *world) keepAsking(ctx context.Context) {
 	for longrun.Sleep(ctx, askPause) == nil {
@@ -87,17 +87,18 @@ func (w *world) check(ctx context.Context, about seat) ([]answer, error) {
 	return []answer{answerOf(about, decision)}, nil
 }
 
-func (w *world) checkTeam(ctx context.Context, about seat) (answers []answer, _ error) {
+func (w *world) checkEveryone(ctx context.Context, _ seat) (answers []answer, _ error) {
+	seatAt := func(i int) seat { return seat{i / places, i % places} }
 	request := &projectv1.CheckProjectCapabilitiesRequest{}
-	for place := range places {
-		request.Checks = append(request.Checks, w.question(seat{about.project, place}))
+	for i := range w.Projects * places {
+		request.Checks = append(request.Checks, w.question(seatAt(i)))
 	}
 	reply, err := projectv1.CheckProjectCapabilities.Call(ctx, w.caller, request)
-	for place, result := range reply.GetResults() {
+	for i, result := range reply.GetResults() {
 		if failure := result.GetError(); failure != nil {
 			err = &broker.Error{Code: broker.Code(failure.GetCode())}
 		} else {
-			answers = append(answers, answerOf(seat{about.project, place}, result.GetDecision()))
+			answers = append(answers, answerOf(seatAt(i), result.GetDecision()))
 		}
 	}
 	return answers, err

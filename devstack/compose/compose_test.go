@@ -44,6 +44,7 @@ func signIn(t *testing.T, edge, username string) (session *browser.Session, proj
 	t.Helper()
 	session, err := browser.SignIn(t.Context(), edge, username)
 	require.NoError(t, err)
+	stacktest.HoldToContract(t, session)
 	require.NoError(t, session.AcceptPolicy(t.Context()))
 	eventually(t, func(t *assert.CollectT) {
 		var page struct {

@@ -250,6 +250,7 @@ func (s *suite) person() person { return s.signIn(newUsername()) }
 func (s *suite) signIn(username string) person {
 	session, err := s.SignIn(s.t.Context(), username)
 	require.NoError(s.t, err)
+	stacktest.HoldToContract(s.t, session)
 	require.NoError(s.t, session.AcceptPolicy(s.t.Context()))
 	return person{session, username}
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"roster.internal/devstack/stack"
+	"roster.internal/devstack/stacktest"
 	"roster.internal/devstack/stub"
 )
 
@@ -101,6 +102,7 @@ func TestOperatorsCommandsTakeEffect(t *testing.T) {
 	t.Run("party", func(t *testing.T) {
 		dave, err := s.SignIn(t.Context(), "dave")
 		require.NoError(t, err)
+		stacktest.HoldToContract(t, dave)
 		s.awaitCtl(t, 0, dave.PartyID+" Dave Moreau dave .* established", "party", "show", "dave")
 		s.ctl(t, "party", "end-sessions", "dave")
 		require.ErrorContains(t, dave.Get(t.Context(), "/api/v1/me", nil), "status 401")

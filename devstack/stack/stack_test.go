@@ -56,6 +56,7 @@ func TestARestartKeepsDataAndCopesWithTakenPorts(t *testing.T) {
 	first := stacktest.Start(t, options)
 	alice, err := first.SignIn(t.Context(), "alice")
 	require.NoError(t, err)
+	stacktest.HoldToContract(t, alice)
 	members := "/api/v1/projects/" + first.DemoProject + "/members"
 	require.ErrorContains(t, alice.Get(t.Context(), members, nil), "policy_acceptance_required")
 	require.NoError(t, alice.AcceptPolicy(t.Context()))
