@@ -54,10 +54,13 @@ func startContainer(ctx context.Context, image, port string, ping func(ctx conte
 		return "", fmt.Errorf("run %s: %w", image, err)
 	}
 	var addr string
-	err = localserver.Await(ctx, image, func(ctx context.Context) (err error) {
-		if addr, err = server.PortEndpoint(ctx, port, ""); err != nil {
+	err = localserver.Await(ctx, image, func(ctx context.Context) error {
+		// The library's own endpoint names Docker's gateway when the tests seem to run in a container.
+		published, err := server.MappedPort(ctx, port)
+		if err != nil {
 			return err
 		}
+		addr = localserver.Addr(int(published.Num()))
 		return ping(ctx, addr)
 	})
 	return addr, err

@@ -2,6 +2,7 @@ package api
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"net"
@@ -40,9 +41,9 @@ func (s *Server) Serve(ctx context.Context, socket net.Listener) error {
 
 	s.draining.Store(true)
 	_ = bounded.Close() // Shutdown reports the same error.
-	<-stopped
+	err := <-stopped
 	time.Sleep(keepAliveGrace)
-	return s.app.Shutdown()
+	return errors.Join(err, s.app.Shutdown())
 }
 
 // listener bounds open connections. fasthttp can too, but refuses in plain text and without Retry-After.
