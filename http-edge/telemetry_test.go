@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"net/http"
 	"net/http/httptest"
+	"slices"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -24,7 +25,8 @@ func TestEachRequestIsOneSpanThatContinuesToTheOwner(t *testing.T) {
 	e.member("alice").get(invitationsPath, "traceparent", "00-"+traceID+"-"+parentID+"-01").is(200)
 
 	var names []string
-	spans := recorder.Ended()
+	// The Docker client that may have started Valkey has spans of its own.
+	spans := slices.DeleteFunc(recorder.Ended(), func(span sdktrace.ReadOnlySpan) bool { return span.InstrumentationScope().Name != "roster" })
 	for _, span := range spans {
 		names = append(names, span.Name())
 		for _, secret := range append([]string{"alice", projectID}, e.secrets...) {
