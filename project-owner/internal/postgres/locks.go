@@ -45,13 +45,17 @@ func (t *transaction) LockIdle(ctx context.Context, instance project.Instance, e
 }
 
 func (t *transaction) LockDue(ctx context.Context, instance project.Instance, upTo project.Priority, limit int, now time.Time) ([]*project.Project, error) {
-	// Naming each priority lets the index stop at the first row that is not due.
-	var priorities []int16
-	for priority := range upTo + 1 {
-		priorities = append(priorities, int16(priority))
+	// Asked for several priorities at once, PostgreSQL would sort every due Project instead of stopping at the limit.
+	var due []*project.Project
+	for priority := project.AfterNotice; priority <= upTo && len(due) < limit; priority++ {
+		more, err := t.lock(ctx, ofInstance+`AND priority = $3 AND due_at <= $4 ORDER BY due_at LIMIT $5 FOR NO KEY UPDATE SKIP LOCKED`,
+			instance.Provider, instance.Name, priority, now, limit-len(due))
+		if err != nil {
+			return nil, err
+		}
+		due = append(due, more...)
 	}
-	return t.lock(ctx, ofInstance+`AND priority = ANY ($3) AND due_at <= $4
-		ORDER BY priority, due_at LIMIT $5 FOR NO KEY UPDATE SKIP LOCKED`, instance.Provider, instance.Name, priorities, now, limit)
+	return due, nil
 }
 
 func (t *transaction) LockMisplaced(ctx context.Context, source project.Source, externalIDs []string) ([]*project.Project, error) {
