@@ -24,7 +24,7 @@ import (
 const httpTimeout = 10 * time.Second
 
 func main() {
-	service.CapGCPercent(200)
+	service.CapGCPercent(150)
 	service.Main(broker.PartyCaller, run)
 }
 
