@@ -13,6 +13,8 @@ const (
 	refitEvery = 200 * time.Millisecond
 	// busyShare is how much of its processors a process uses before it gets another.
 	busyShare = 0.8
+
+	usualSlack, looseSlack = 50 * time.Microsecond, 2 * time.Millisecond
 )
 
 // CapGCPercent lowers GOGC if it is higher. Past the cap, a service's garbage would cost much memory and save little time.
@@ -29,6 +31,7 @@ func FitProcessors(ctx context.Context) {
 		return
 	}
 	most, before, since := runtime.GOMAXPROCS(0), processorTime(), time.Now()
+	fitted := 0
 	ticker := time.NewTicker(refitEvery)
 	defer ticker.Stop()
 	for {
@@ -38,8 +41,22 @@ func FitProcessors(ctx context.Context) {
 		case <-ticker.C:
 		}
 		used, now := processorTime(), time.Now()
-		runtime.GOMAXPROCS(min(processorsFor(used-before, now.Sub(since)), most))
+		if wanted := min(processorsFor(used-before, now.Sub(since)), most); wanted != fitted {
+			fitted = wanted
+			useProcessors(fitted)
+		}
 		before, since = used, now
+	}
+}
+
+// useProcessors also loosens the timers of a process with one. Go's monitor thread is otherwise woken for nearly every
+// message, to nap for 20 µs. With more processors the timers must stay tight: the scheduler naps before it steals work.
+func useProcessors(count int) {
+	runtime.GOMAXPROCS(count)
+	if count == 1 {
+		setTimerSlack(looseSlack)
+	} else {
+		setTimerSlack(usualSlack)
 	}
 }
 

@@ -1,0 +1,7 @@
+//go:build !linux
+
+package service
+
+import "time"
+
+func setTimerSlack(time.Duration) {}
