@@ -16,15 +16,26 @@ import (
 // Read gives one value for each key, in order. Keys may repeat.
 type Read[K, V any] func(ctx context.Context, keys []K) ([]V, error)
 
-// Group runs one Read at a time, for all the keys that were waiting when it began.
-type Group[K, V any] struct {
-	read    Read[K, V]
-	maxKeys int
-	timeout time.Duration
+// Limits bound a Group.
+type Limits struct {
+	// Keys is how many may share a read. One request is never split.
+	Keys int
+	// Reads is how many may be under way at once.
+	Reads int
+	// Timeout bounds each read, which belongs to no one request.
+	Timeout time.Duration
+}
 
-	mu      sync.Mutex
-	waiting []*batch[K, V]
-	reading bool
+// Group makes each Read for all the keys that were waiting when it began.
+type Group[K, V any] struct {
+	read   Read[K, V]
+	limits Limits
+	// turns holds one token for each read under way.
+	turns chan struct{}
+
+	mu sync.Mutex
+	// open is the batch that requests may still join, if any.
+	open *batch[K, V]
 }
 
 type batch[K, V any] struct {
@@ -36,33 +47,27 @@ type batch[K, V any] struct {
 	err    error
 }
 
-// New makes a Group. Requests are joined up to maxKeys. A read belongs to no one request, so it has its own timeout.
-func New[K, V any](maxKeys int, timeout time.Duration, read Read[K, V]) *Group[K, V] {
-	return &Group[K, V]{read: read, maxKeys: maxKeys, timeout: timeout}
+// New makes a Group.
+func New[K, V any](limits Limits, read Read[K, V]) *Group[K, V] {
+	return &Group[K, V]{read: read, limits: limits, turns: make(chan struct{}, limits.Reads)}
 }
 
 // Get gives the values of keys from one read that began after the call.
 func (g *Group[K, V]) Get(ctx context.Context, keys ...K) ([]V, error) {
 	g.mu.Lock()
-	if n := len(g.waiting); n == 0 || len(g.waiting[n-1].keys)+len(keys) > g.maxKeys {
-		g.waiting = append(g.waiting, &batch[K, V]{done: make(chan struct{})})
+	first := g.open == nil || len(g.open.keys)+len(keys) > g.limits.Keys
+	if first {
+		g.open = &batch[K, V]{done: make(chan struct{})}
 	}
-	joined := g.waiting[len(g.waiting)-1]
+	joined := g.open
 	start, end := len(joined.keys), len(joined.keys)+len(keys)
 	joined.keys = append(joined.keys, keys...)
 	joined.waiters.Add(1)
-	idle := !g.reading
-	g.reading = true
 	g.mu.Unlock()
 
-	// A lone request reads on its own goroutine, which saves two switches.
-	if idle && g.readNext() {
-		go func() {
-			for g.readNext() {
-			}
-		}()
+	if first {
+		g.schedule(joined)
 	}
-
 	select {
 	case <-joined.done:
 	case <-ctx.Done():
@@ -75,13 +80,26 @@ func (g *Group[K, V]) Get(ctx context.Context, keys ...K) ([]V, error) {
 	return joined.values[start:end:end], nil
 }
 
-// readNext serves the oldest batch. If more are waiting it says so, and the caller must see to them.
-func (g *Group[K, V]) readNext() (more bool) {
+// schedule reads on the caller's goroutine if it need not wait for a turn, which saves two switches.
+func (g *Group[K, V]) schedule(next *batch[K, V]) {
+	select {
+	case g.turns <- struct{}{}:
+		g.takeTurn(next)
+	default:
+		go func() {
+			g.turns <- struct{}{}
+			g.takeTurn(next)
+		}()
+	}
+}
+
+func (g *Group[K, V]) takeTurn(next *batch[K, V]) {
 	// Requests that arrived together are ready to run. Without this the first would read alone.
 	runtime.Gosched()
 	g.mu.Lock()
-	next := g.waiting[0]
-	g.waiting[0], g.waiting = nil, g.waiting[1:]
+	if g.open == next {
+		g.open = nil
+	}
 	g.mu.Unlock()
 
 	// Skipping abandoned batches keeps the queue short during an outage.
@@ -89,21 +107,17 @@ func (g *Group[K, V]) readNext() (more bool) {
 		next.values, next.err = g.readKeys(next.keys)
 	}
 	close(next.done)
-
-	g.mu.Lock()
-	defer g.mu.Unlock()
-	g.reading = len(g.waiting) > 0
-	return g.reading
+	<-g.turns
 }
 
 func (g *Group[K, V]) readKeys(keys []K) (values []V, err error) {
-	// A panic that a request handler recovered from would leave the group reading for ever.
+	// A panic that a request handler recovered from would keep its turn for ever.
 	defer func() {
 		if cause := recover(); cause != nil {
 			err = fmt.Errorf("shared read panicked: %v", cause)
 		}
 	}()
-	ctx, cancel := context.WithTimeout(context.Background(), g.timeout)
+	ctx, cancel := context.WithTimeout(context.Background(), g.limits.Timeout)
 	defer cancel()
 	values, err = g.read(ctx, keys)
 	if err == nil && len(values) != len(keys) {

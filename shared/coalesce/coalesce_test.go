@@ -51,7 +51,7 @@ func get(ctx context.Context, group *coalesce.Group[int, int], keys ...int) <-ch
 func withGroup(t *testing.T, test func(*testing.T, *coalesce.Group[int, int], *steppedSource)) {
 	synctest.Test(t, func(t *testing.T) {
 		source := &steppedSource{step: make(chan error)}
-		test(t, coalesce.New(3, time.Minute, source.read), source)
+		test(t, coalesce.New(coalesce.Limits{Keys: 3, Reads: 1, Timeout: time.Minute}, source.read), source)
 	})
 }
 
@@ -67,6 +67,22 @@ func TestWaitingRequestsShareTheNextReadAndNeverTheOneUnderWay(t *testing.T) {
 		require.Equal(t, result{values: []int{4, 6}}, <-pair)
 		require.Equal(t, result{values: []int{12}}, <-overflow)
 		require.Equal(t, [][]int{{1}, {1, 2, 3}, {4}}, source.reads)
+	})
+}
+
+func TestReadsOverlapUpToTheLimit(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		source := &steppedSource{step: make(chan error)}
+		group := coalesce.New(coalesce.Limits{Keys: 3, Reads: 2, Timeout: time.Minute}, source.read)
+		first, second := get(t.Context(), group, 1), get(t.Context(), group, 1)
+		third, fourth := get(t.Context(), group, 1), get(t.Context(), group, 2)
+		require.Equal(t, [][]int{{1}, {1}}, source.reads)
+
+		for range 3 {
+			source.step <- nil
+		}
+		require.Equal(t, []result{{values: []int{1}}, {values: []int{2}}, {values: []int{3}}, {values: []int{6}}},
+			[]result{<-first, <-second, <-third, <-fourth})
 	})
 }
 
@@ -98,7 +114,7 @@ func TestARequestThatGivesUpCostsNoReadAndFailsNoOther(t *testing.T) {
 }
 
 func TestAReadThatMisbehavesIsAnErrorAndTheGroupGoesOn(t *testing.T) {
-	group := coalesce.New(3, time.Minute, func(_ context.Context, keys []int) ([]int, error) { return keys[:1/keys[0]], nil })
+	group := coalesce.New(coalesce.Limits{Keys: 3, Reads: 1, Timeout: time.Minute}, func(_ context.Context, keys []int) ([]int, error) { return keys[:1/keys[0]], nil })
 	_, err := group.Get(t.Context(), 0)
 	require.ErrorContains(t, err, "panicked")
 	_, err = group.Get(t.Context(), 2)

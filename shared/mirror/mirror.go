@@ -21,10 +21,10 @@ import (
 )
 
 const (
-	// MaxKeys is the most ids that share one read.
-	MaxKeys = 2000
-	// Changed rows beyond this many are dropped instead of loaded, so that one read stays short.
-	maxReloads  = 1000
+	// maxKeys is the most ids that share one read.
+	maxKeys = 2000
+	// maxReloads keeps a read short: further changed rows that nobody has asked for are left to the next.
+	maxReloads  = 250
 	readTimeout = 3 * time.Second
 )
 
@@ -46,13 +46,14 @@ type Table[K ~[16]byte, V any] struct {
 
 	snapshotSQL, changesSQL string
 
-	// mu covers the rest. Reads come one at a time, so only Close contends for it.
+	// mu covers the rest. Reads come one at a time, so they never wait for each other.
 	mu sync.Mutex
 	// The copy is good for the life of this connection: after a crash, transaction ids may be used again.
 	conn *pgx.Conn
 	seen position
-	rows map[K]*V
-	size int
+	// A row is in rows while it is current, and then in outdated until it is loaded again. size counts both.
+	rows, outdated map[K]*V
+	size           int
 }
 
 type position struct {
@@ -66,7 +67,6 @@ func New[K ~[16]byte, V any](pool *pgxpool.Pool, source Source[K, V]) *Table[K, 
 	t := &Table[K, V]{
 		source:      source,
 		config:      pool.Config().ConnConfig,
-		rows:        map[K]*V{},
 		snapshotSQL: fmt.Sprintf(`SELECT pg_current_snapshot()::text, pg_relation_filenode('%s')`, source.Table),
 		// The upper bound leaves out ids that a restore has brought in from another server.
 		changesSQL: fmt.Sprintf(`
@@ -75,7 +75,8 @@ func New[K ~[16]byte, V any](pool *pgxpool.Pool, source Source[K, V]) *Table[K, 
 			UNION ALL
 			SELECT id FROM %[1]s WHERE changed = ANY (ARRAY(SELECT pg_snapshot_xip($1::text::pg_snapshot)))`, source.Table),
 	}
-	t.group = coalesce.New(MaxKeys, readTimeout, t.read)
+	t.forget()
+	t.group = coalesce.New(coalesce.Limits{Keys: maxKeys, Reads: 1, Timeout: readTimeout}, t.read)
 	return t
 }
 
@@ -87,7 +88,16 @@ func (t *Table[K, V]) Get(ctx context.Context, ids ...K) ([]*V, error) {
 // Sync catches up with the table. Doing so about once a second spares the first read after a quiet spell that work.
 func (t *Table[K, V]) Sync(ctx context.Context) error {
 	_, err := t.Get(ctx)
+	for left := t.backlog(); left > 0 && err == nil; left -= maxReloads {
+		_, err = t.Get(ctx)
+	}
 	return err
+}
+
+func (t *Table[K, V]) backlog() int {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	return len(t.outdated)
 }
 
 // Close releases the connection.
@@ -124,7 +134,13 @@ func (t *Table[K, V]) readCurrent(ctx context.Context, ids []K) (_ []*V, err err
 	if err != nil {
 		return nil, err
 	}
-	if err := t.load(ctx, changed, ids); err != nil {
+	for _, id := range changed {
+		if value := t.rows[id]; value != nil {
+			t.outdated[id] = value
+			delete(t.rows, id)
+		}
+	}
+	if err := t.load(ctx, ids); err != nil {
 		return nil, err
 	}
 	values := make([]*V, len(ids))
@@ -135,7 +151,7 @@ func (t *Table[K, V]) readCurrent(ctx context.Context, ids []K) (_ []*V, err err
 		if t.size <= t.source.Budget {
 			break
 		}
-		t.remove(id)
+		t.remove(t.rows, id)
 	}
 	return values, nil
 }
@@ -156,26 +172,26 @@ func (t *Table[K, V]) advance(ctx context.Context) ([]K, error) {
 	return pgx.CollectRows(rows, pgx.RowTo[K])
 }
 
-// load replaces the changed rows that are held, and adds the wanted ones that are not.
-func (t *Table[K, V]) load(ctx context.Context, changed, wanted []K) error {
-	outdated := map[K]*V{}
-	for _, id := range changed {
-		if value := t.remove(id); value != nil && len(outdated) < maxReloads {
-			outdated[id] = value
+// load adds the wanted rows that are not current, and some of the outdated ones.
+func (t *Table[K, V]) load(ctx context.Context, wanted []K) error {
+	missing := map[K]bool{}
+	for id := range t.outdated {
+		if missing[id] = true; len(missing) == maxReloads {
+			break
 		}
 	}
 	for _, id := range wanted {
-		if t.rows[id] == nil && outdated[id] == nil {
-			outdated[id] = nil
+		if t.rows[id] == nil {
+			missing[id] = true
 		}
 	}
-	if len(outdated) == 0 {
+	if len(missing) == 0 {
 		return nil
 	}
 
-	ids, copies := make([]K, 0, len(outdated)), make([]*V, 0, len(outdated))
-	for id, value := range outdated {
-		ids, copies = append(ids, id), append(copies, value)
+	ids, copies := make([]K, 0, len(missing)), make([]*V, 0, len(missing))
+	for id := range missing {
+		ids, copies = append(ids, id), append(copies, t.remove(t.outdated, id))
 	}
 	loaded, err := t.source.Load(ctx, t.conn, ids, copies)
 	if err != nil {
@@ -188,16 +204,16 @@ func (t *Table[K, V]) load(ctx context.Context, changed, wanted []K) error {
 	return nil
 }
 
-func (t *Table[K, V]) remove(id K) *V {
-	value := t.rows[id]
+func (t *Table[K, V]) remove(from map[K]*V, id K) *V {
+	value := from[id]
 	if value != nil {
-		delete(t.rows, id)
+		delete(from, id)
 		t.size -= t.source.Size(value)
 	}
 	return value
 }
 
-func (t *Table[K, V]) forget() { t.rows, t.size = map[K]*V{}, 0 }
+func (t *Table[K, V]) forget() { t.rows, t.outdated, t.size = map[K]*V{}, map[K]*V{}, 0 }
 
 func (t *Table[K, V]) disconnect() {
 	if t.conn != nil {

@@ -2,6 +2,7 @@ package mirror_test
 
 import (
 	"context"
+	"slices"
 	"sync"
 	"testing"
 
@@ -26,11 +27,11 @@ type counters struct {
 	*testing.T
 	pool  *pgxpool.Pool
 	table *mirror.Table[[16]byte, int]
-	// loaded counts the rows that were asked of the database.
-	loaded int
+	// loaded counts the rows that were asked of the database, and renewed those among them that had an outdated copy.
+	loaded, renewed int
 }
 
-func id(n int) [16]byte { return [16]byte{byte(n)} }
+func id(n int) [16]byte { return [16]byte{byte(n), byte(n >> 8)} }
 
 func newCounters(t *testing.T, budget int) *counters {
 	pool, err := database.Open(testenv.Postgres(t))
@@ -46,8 +47,13 @@ func newCounters(t *testing.T, budget int) *counters {
 	return c
 }
 
-func (c *counters) load(ctx context.Context, conn *pgx.Conn, ids [][16]byte, _ []*int) (map[[16]byte]*int, error) {
+func (c *counters) load(ctx context.Context, conn *pgx.Conn, ids [][16]byte, outdated []*int) (map[[16]byte]*int, error) {
 	c.loaded += len(ids)
+	for _, held := range outdated {
+		if held != nil {
+			c.renewed++
+		}
+	}
 	found, _ := conn.Query(ctx, `SELECT id, n FROM counters WHERE id = ANY ($1)`, ids)
 	values := map[[16]byte]*int{}
 	var key [16]byte
@@ -92,6 +98,26 @@ func TestOnlyChangedRowsAreLoadedAgain(t *testing.T) {
 	c.exec(increment, id(2))
 	require.Equal(t, []int{0, 1}, c.get(0, 1))
 	require.Equal(t, 3, c.loaded)
+}
+
+func TestAChangeToEveryRowKeepsReadsShortAndLosesNoCopy(t *testing.T) {
+	const many = 1500
+	c := newCounters(t, many)
+	all, ids := make([]int, many), make([][16]byte, many)
+	for n := range many {
+		all[n], ids[n] = n, id(n)
+	}
+	c.exec(`INSERT INTO counters (id) SELECT unnest($1::uuid[])`, ids[rows:])
+	c.get(all...)
+
+	c.exec(`UPDATE counters SET n = 1, changed = pg_current_xact_id()`)
+	require.Equal(t, []int{1, 1, 1}, c.get(0, many/2, many-1))
+	require.Less(t, c.renewed, many/4)
+
+	require.NoError(t, c.table.Sync(t.Context()))
+	require.Equal(t, many, c.renewed)
+	require.Equal(t, slices.Repeat([]int{1}, many), c.get(all...))
+	require.Equal(t, 2*many, c.loaded)
 }
 
 func TestARowThatWasAbsentAppears(t *testing.T) {

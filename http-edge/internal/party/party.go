@@ -58,8 +58,9 @@ type record struct {
 // NewService makes a client.
 func NewService(client *broker.Client) *Service {
 	s := &Service{client: client}
-	s.plain = coalesce.New(partyv1.MaxBatch, readTimeout, s.reader(false))
-	s.named = coalesce.New(partyv1.MaxBatch, readTimeout, s.reader(true))
+	limits := coalesce.Limits{Keys: partyv1.MaxBatch, Reads: 1, Timeout: readTimeout}
+	s.plain = coalesce.New(limits, s.reader(false))
+	s.named = coalesce.New(limits, s.reader(true))
 	return s
 }
 

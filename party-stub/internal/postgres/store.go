@@ -48,8 +48,8 @@ func Open(url string, trust party.Trust, policyVersion string) (*Store, error) {
 	s.standings = mirror.New(pool, mirror.Source[party.ID, party.Standing]{
 		Table: "parties", Load: s.loadStandings, Size: standingSize, Budget: standingsBudget,
 	})
-	s.signIns = coalesce.New(maxWriteBatch, writeTimeout, s.signInAll)
-	s.reports = coalesce.New(maxWriteBatch, writeTimeout, s.recordReports)
+	s.signIns = coalesce.New(coalesce.Limits{Keys: maxWriteBatch, Reads: 1, Timeout: writeTimeout}, s.signInAll)
+	s.reports = coalesce.New(coalesce.Limits{Keys: maxWriteBatch, Reads: 1, Timeout: writeTimeout}, s.recordReports)
 	return s, nil
 }
 

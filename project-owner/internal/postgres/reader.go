@@ -49,7 +49,7 @@ func NewReader(pool *pgxpool.Pool) (*Reader, error) {
 		Size:   (*project.Standing).Size,
 		Budget: cacheBudget,
 	})}
-	r.candidates = coalesce.New(candidateLists, candidateTimeout, r.readCandidates)
+	r.candidates = coalesce.New(coalesce.Limits{Keys: candidateLists, Reads: 1, Timeout: candidateTimeout}, r.readCandidates)
 	return r, nil
 }
 
@@ -59,7 +59,13 @@ func (r *Reader) Close() {
 	r.pool.Close()
 }
 
-// Sync catches up with the database, and fails if it cannot be read.
+// Readable is a readiness check.
+func (r *Reader) Readable(ctx context.Context) error {
+	_, err := r.standings.Get(ctx)
+	return err
+}
+
+// Sync catches up with other writers, to spare the next request that work.
 func (r *Reader) Sync(ctx context.Context) error { return r.standings.Sync(ctx) }
 
 // Standings gives one for each id, nil where no Project has material.

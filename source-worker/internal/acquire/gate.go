@@ -66,7 +66,7 @@ func newGate(probe func(context.Context) Outage, log *slog.Logger, metrics prome
 		g.causes.WithLabelValues(string(cause))
 	}
 	g.open, g.close = context.WithCancel(context.Background())
-	g.probes = coalesce.New(1024, probeTimeout, func(ctx context.Context, askers []struct{}) ([]Outage, error) {
+	g.probes = coalesce.New(coalesce.Limits{Keys: 1024, Reads: 1, Timeout: probeTimeout}, func(ctx context.Context, askers []struct{}) ([]Outage, error) {
 		found := probe(ctx)
 		g.set(found)
 		return slices.Repeat([]Outage{found}, len(askers)), nil

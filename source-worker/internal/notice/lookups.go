@@ -41,7 +41,7 @@ func (l *lookups) join(project source.ID) *lookup {
 	defer l.mu.Unlock()
 	shared := l.projects[project]
 	if shared == nil {
-		shared = &lookup{group: coalesce.New(maxSettling, lookupTimeout, func(ctx context.Context, askers []struct{}) ([]source.ID, error) {
+		shared = &lookup{group: coalesce.New(coalesce.Limits{Keys: maxSettling, Reads: 1, Timeout: lookupTimeout}, func(ctx context.Context, askers []struct{}) ([]source.ID, error) {
 			scope, err := l.reader.Locate(ctx, project)
 			return slices.Repeat([]source.ID{scope}, len(askers)), err
 		})}

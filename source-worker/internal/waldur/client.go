@@ -103,7 +103,7 @@ func New(options Options) *Client {
 		}, []string{"endpoint", "status"}),
 	}
 	for priority := range source.Priorities {
-		c.reachChecks[priority] = coalesce.New(maxSharedChecks, reachTimeout, c.answerReach(priority))
+		c.reachChecks[priority] = coalesce.New(coalesce.Limits{Keys: maxSharedChecks, Reads: 1, Timeout: reachTimeout}, c.answerReach(priority))
 	}
 	return c
 }
