@@ -3,7 +3,6 @@ package access
 
 import (
 	"context"
-	"fmt"
 	"time"
 
 	"github.com/jonboulle/clockwork"
@@ -21,28 +20,16 @@ const (
 
 var errChanging = project.Errorf(project.Stale, "the Project keeps changing")
 
-// Projects reads the Project database. Every read begins after the call; any error merits a retry.
-type Projects interface {
-	// Standings gives one for each id, nil where no Project has material.
-	Standings(ctx context.Context, ids ...project.ID) ([]*project.Standing, error)
-	// Candidates lists, in order, up to limit Projects after the given one in which the Party has a row.
-	Candidates(ctx context.Context, party project.PartyID, after project.ID, limit int) ([]project.ID, error)
-}
-
-// Parties asks the Party service. Every request is sent after the call; any error merits a retry.
-type Parties interface {
-	// Get gives one for each id, without names.
-	Get(ctx context.Context, ids ...project.PartyID) ([]project.Party, error)
-	GetNamed(ctx context.Context, ids ...project.PartyID) ([]project.Party, error)
-}
-
-type partyLookup func(ctx context.Context, ids ...project.PartyID) ([]project.Party, error)
-
 // Checker makes every decision.
 type Checker struct {
-	Projects Projects
-	Parties  Parties
-	Clock    clockwork.Clock
+	projects     Projects
+	plain, named read
+	clock        clockwork.Clock
+}
+
+// NewChecker makes a Checker.
+func NewChecker(projects Projects, parties Parties, clock clockwork.Clock) *Checker {
+	return &Checker{projects: projects, plain: sharedRead(projects, parties, false), named: sharedRead(projects, parties, true), clock: clock}
 }
 
 // Question asks whether a Party may do something in a Project.
@@ -67,14 +54,14 @@ type Answer struct {
 
 // Check answers each question as if it had been asked alone.
 func (c *Checker) Check(ctx context.Context, questions ...Question) []Answer {
-	return c.check(ctx, c.Parties.Get, questions...)
+	return c.check(ctx, c.plain, questions...)
 }
 
-func (c *Checker) check(ctx context.Context, lookup partyLookup, questions ...Question) []Answer {
+func (c *Checker) check(ctx context.Context, read read, questions ...Question) []Answer {
 	answers := make([]Answer, len(questions))
 	patience := patienceOf(ctx)
 	for {
-		open, pending := c.round(ctx, lookup, questions, answers, time.Now().Before(patience))
+		open, pending := c.round(ctx, read, questions, answers, time.Now().Before(patience))
 		if open == 0 {
 			break
 		}
@@ -84,7 +71,7 @@ func (c *Checker) check(ctx context.Context, lookup partyLookup, questions ...Qu
 	}
 
 	// A yes from an early round may have run out while the other questions waited.
-	now := c.Clock.Now()
+	now := c.clock.Now()
 	for i := range answers {
 		if answer := &answers[i]; answer.Allowed() && !now.Before(answer.ValidUntil) {
 			answer.Decision, answer.Err = answer.Standing.Decide(answer.Party, questions[i].Capability, now)
@@ -104,20 +91,20 @@ func patienceOf(ctx context.Context) time.Time {
 
 // round decides the unsettled questions from one Party request and then one Project read.
 // It counts those that are still open, and those among them that wait for a pending Project.
-func (c *Checker) round(ctx context.Context, lookup partyLookup, questions []Question, answers []Answer, mayWait bool) (open, pending int) {
-	partyIDs, projectIDs := make([]project.PartyID, 0, len(questions)), make([]project.ID, 0, len(questions))
+func (c *Checker) round(ctx context.Context, read read, questions []Question, answers []Answer, mayWait bool) (open, pending int) {
+	subjects := make([]subject, 0, len(questions))
 	for i, question := range questions {
 		if !answers[i].settled {
-			partyIDs, projectIDs = append(partyIDs, question.Party), append(projectIDs, question.Project)
+			subjects = append(subjects, subject{question.Party, question.Project})
 		}
 	}
-	if len(partyIDs) == 0 {
+	if len(subjects) == 0 {
 		return 0, 0
 	}
 
 	began := time.Now()
-	parties, standings, err := c.read(ctx, lookup, partyIDs, projectIDs)
-	now := c.Clock.Now()
+	found, err := read(ctx, subjects...)
+	now := c.clock.Now()
 
 	next := 0
 	for i, question := range questions {
@@ -129,7 +116,7 @@ func (c *Checker) round(ctx context.Context, lookup partyLookup, questions []Que
 			*answer = Answer{Err: err, settled: true}
 			continue
 		}
-		answer.decide(question, &parties[next], standings[next], began, now)
+		answer.decide(question, found[next].party, found[next].standing, began, now)
 		next++
 
 		waits := mayWait && project.KindOf(answer.Err) == project.Stale &&
@@ -143,16 +130,6 @@ func (c *Checker) round(ctx context.Context, lookup partyLookup, questions []Que
 		}
 	}
 	return open, pending
-}
-
-// read asks for the Projects last: a member may be removed while we wait on the Party service.
-func (c *Checker) read(ctx context.Context, lookup partyLookup, partyIDs []project.PartyID, projectIDs []project.ID) ([]project.Party, []*project.Standing, error) {
-	parties, err := lookup(ctx, partyIDs...)
-	if err != nil {
-		return nil, nil, fmt.Errorf("ask the Party service: %w", err)
-	}
-	standings, err := c.Projects.Standings(ctx, projectIDs...)
-	return parties, standings, err
 }
 
 func (a *Answer) decide(question Question, party *project.Party, standing *project.Standing, began, now time.Time) {

@@ -18,8 +18,8 @@ func (s *Session) asks(id project.ID, capability project.Capability) Question {
 }
 
 // require turns a no into an error, for a read that needs a yes.
-func (c *Checker) require(ctx context.Context, lookup partyLookup, question Question) (Answer, error) {
-	answer := c.check(ctx, lookup, question)[0]
+func (c *Checker) require(ctx context.Context, read read, question Question) (Answer, error) {
+	answer := c.check(ctx, read, question)[0]
 	if answer.Err == nil && !answer.Allowed() {
 		return Answer{}, project.Errorf(project.Denied, "the Party lacks %s: %s", question.Capability, answer.Reason)
 	}
@@ -28,7 +28,7 @@ func (c *Checker) require(ctx context.Context, lookup partyLookup, question Ques
 
 // Project gives the Party's own view of one Project.
 func (c *Checker) Project(ctx context.Context, session Session, id project.ID) (Answer, error) {
-	return c.require(ctx, c.Parties.Get, session.asks(id, project.View))
+	return c.require(ctx, c.plain, session.asks(id, project.View))
 }
 
 // Team is who belongs to a Project at one revision.
@@ -43,31 +43,39 @@ type Team struct {
 // Members lists a Project's members for one of them. The Party service is asked for names only if withNames.
 func (c *Checker) Members(ctx context.Context, session Session, id project.ID, withNames bool) (Team, error) {
 	question := session.asks(id, project.View)
-	lookup := c.Parties.Get
+	read := c.plain
 	if withNames {
-		lookup = c.Parties.GetNamed
+		read = c.named
 	}
 
-	wayIn, err := c.require(ctx, c.Parties.Get, question)
+	wayIn, err := c.require(ctx, read, question)
 	if err != nil {
 		return Team{}, err
 	}
 	for range maxChanges {
 		// The members travel in the Party request of the check on the way out, so its Project read fences them too.
-		var members []project.Party
-		wayOut, err := c.require(ctx, func(ctx context.Context, asked ...project.PartyID) ([]project.Party, error) {
-			parties, err := lookup(ctx, slices.Concat(asked, wayIn.Standing.Parties())...)
-			if err == nil {
-				members = parties[len(asked):]
+		var members []*project.Party
+		wayOut, err := c.require(ctx, func(ctx context.Context, asked ...subject) ([]facts, error) {
+			ids := wayIn.Standing.Parties()
+			subjects := slices.Grow(asked, len(ids))
+			for _, id := range ids {
+				subjects = append(subjects, subject{party: id})
 			}
-			return parties, err
+			found, err := read(ctx, subjects...)
+			if err == nil {
+				members = make([]*project.Party, len(ids))
+				for i := range members {
+					members[i] = found[len(asked)+i].party
+				}
+			}
+			return found, err
 		}, question)
 		if err != nil {
 			return Team{}, err
 		}
 		if wayOut.Standing.Revision == wayIn.Standing.Revision {
 			team := Team{Project: id, Revision: wayOut.Standing.Revision}
-			team.Members, team.Pending = wayOut.Standing.Members(members, c.Clock.Now())
+			team.Members, team.Pending = wayOut.Standing.Members(members, c.clock.Now())
 			return team, nil
 		}
 		wayIn = wayOut

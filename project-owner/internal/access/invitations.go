@@ -58,7 +58,7 @@ func NewInvitations(checker *Checker, source InvitationSource) *Invitations {
 // List gives the whole list or an error, never a part.
 func (i *Invitations) List(ctx context.Context, session Session, id project.ID) (InvitationList, error) {
 	question := session.asks(id, project.ManageAccess)
-	wayIn, err := i.checker.require(ctx, i.checker.Parties.Get, question)
+	wayIn, err := i.checker.require(ctx, i.checker.plain, question)
 	if err != nil {
 		return InvitationList{}, err
 	}
@@ -69,12 +69,12 @@ func (i *Invitations) List(ctx context.Context, session Session, id project.ID) 
 		pending, readErr := i.source.PendingInvitations(ctx, wayIn.Standing.Head)
 
 		// Check again even after a failure: someone removed meanwhile gets the same answer as any outsider.
-		wayOut, err := i.checker.require(ctx, i.checker.Parties.Get, question)
+		wayOut, err := i.checker.require(ctx, i.checker.plain, question)
 		if err = cmp.Or(err, readErr); err != nil {
 			return InvitationList{}, err
 		}
 		if wayOut.Standing.Revision == wayIn.Standing.Revision && wayOut.Standing.Enrolment == wayIn.Standing.Enrolment {
-			return openAt(i.checker.Clock.Now(), pending, wayOut.Standing)
+			return openAt(i.checker.clock.Now(), pending, wayOut.Standing)
 		}
 		wayIn = wayOut
 	}

@@ -2,7 +2,6 @@ package access
 
 import (
 	"context"
-	"fmt"
 
 	"roster.internal/project-owner/internal/project"
 )
@@ -17,7 +16,7 @@ type Page struct {
 // List gives the Projects after the given one that the Party may view. A no is left out, but a Project
 // that cannot be decided fails the page.
 func (c *Checker) List(ctx context.Context, session Session, after project.ID, limit int) (Page, error) {
-	candidates, err := c.Projects.Candidates(ctx, session.Party, after, limit+1)
+	candidates, err := c.projects.Candidates(ctx, session.Party, after, limit+1)
 	if err != nil {
 		return Page{}, err
 	}
@@ -31,7 +30,7 @@ func (c *Checker) List(ctx context.Context, session Session, after project.ID, l
 	for i, id := range candidates {
 		questions[i] = session.asks(id, project.View)
 	}
-	answers := c.check(ctx, c.sameParty, questions...)
+	answers := c.check(ctx, c.plain, questions...)
 	for _, answer := range answers {
 		if answer.Err != nil {
 			return Page{}, failedPage(answer.Err)
@@ -39,20 +38,21 @@ func (c *Checker) List(ctx context.Context, session Session, after project.ID, l
 	}
 
 	// The Party may have been suspended, or a grant may have run out, while the Projects were read.
-	parties, err := c.Parties.Get(ctx, session.Party)
+	found, err := c.plain(ctx, subject{party: session.Party})
 	if err != nil {
-		return Page{}, fmt.Errorf("ask the Party service: %w", err)
+		return Page{}, err
 	}
-	if !parties[0].CurrentAt(session.AuthVersion) {
+	party := found[0].party
+	if !party.CurrentAt(session.AuthVersion) {
 		return Page{}, project.ErrNotCurrent
 	}
-	now := c.Clock.Now()
+	now := c.clock.Now()
 	page.Items = answers[:0]
 	for _, answer := range answers {
 		if !answer.Allowed() {
 			continue
 		}
-		if answer.Decision, err = answer.Standing.Decide(&parties[0], project.View, now); err != nil {
+		if answer.Decision, err = answer.Standing.Decide(party, project.View, now); err != nil {
 			return Page{}, err
 		}
 		if answer.Allowed() {
@@ -60,15 +60,6 @@ func (c *Checker) List(ctx context.Context, session Session, after project.ID, l
 		}
 	}
 	return page, nil
-}
-
-// sameParty looks up ids that are all one Party.
-func (c *Checker) sameParty(ctx context.Context, ids ...project.PartyID) ([]project.Party, error) {
-	parties, err := c.Parties.Get(ctx, ids[0])
-	for err == nil && len(parties) < len(ids) {
-		parties = append(parties, parties[0])
-	}
-	return parties, err
 }
 
 // failedPage keeps a vanished candidate, which only a restore can cause, from reading as "no such list".

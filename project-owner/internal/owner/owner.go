@@ -54,8 +54,8 @@ func Run(ctx context.Context, config Config, runtime *service.Runtime, clock clo
 	if err != nil {
 		return err
 	}
-	parties := party.NewClient(client)
-	checker := &access.Checker{Projects: reader, Parties: parties, Clock: clock}
+	parties := party.Client{Broker: client}
+	checker := access.NewChecker(reader, parties, clock)
 	keeper := &upkeep.Service{Store: store, Clock: clock, Budget: project.Budget(config.FreshnessBudget)}
 	api := &natsapi.API{
 		Checker:     checker,
@@ -98,7 +98,7 @@ func Run(ctx context.Context, config Config, runtime *service.Runtime, clock clo
 		return err
 	})
 
-	runtime.Ready(rpc.Connected(client), reader.Sync)
+	runtime.Ready(rpc.Connected(client), reader.Readable)
 	jobs.Wait()
 	return nil
 }

@@ -10,7 +10,6 @@ import (
 	"roster.internal/contracts/broker"
 	"roster.internal/contracts/partyv1"
 	"roster.internal/project-owner/internal/project"
-	"roster.internal/shared/coalesce"
 )
 
 const (
@@ -19,35 +18,11 @@ const (
 	attempts       = 2
 )
 
-// Client lets the lookups that are waiting share one request. It remembers nothing.
-type Client struct {
-	broker       *broker.Client
-	plain, named *coalesce.Group[project.PartyID, project.Party]
-}
-
-// NewClient makes a Client.
-func NewClient(client *broker.Client) *Client {
-	c := &Client{broker: client}
-	group := func(withNames bool) *coalesce.Group[project.PartyID, project.Party] {
-		return coalesce.New(partyv1.MaxBatch, attempts*attemptTimeout, func(ctx context.Context, ids []project.PartyID) ([]project.Party, error) {
-			return c.lookUp(ctx, ids, withNames)
-		})
-	}
-	c.plain, c.named = group(false), group(true)
-	return c
-}
+// Client remembers nothing.
+type Client struct{ Broker *broker.Client }
 
 // Get gives one Party for each id, with its bindings.
-func (c *Client) Get(ctx context.Context, ids ...project.PartyID) ([]project.Party, error) {
-	return c.plain.Get(ctx, ids...)
-}
-
-// GetNamed also asks for names.
-func (c *Client) GetNamed(ctx context.Context, ids ...project.PartyID) ([]project.Party, error) {
-	return c.named.Get(ctx, ids...)
-}
-
-func (c *Client) lookUp(ctx context.Context, ids []project.PartyID, withNames bool) ([]project.Party, error) {
+func (c Client) Get(ctx context.Context, ids []project.PartyID, withNames bool) ([]project.Party, error) {
 	request := &partyv1.GetPartiesRequest{PartyIds: make([]string, len(ids)), WithBindings: true, WithNames: withNames}
 	for i, id := range ids {
 		request.PartyIds[i] = id.String()
@@ -86,17 +61,17 @@ func (c *Client) lookUp(ctx context.Context, ids []project.PartyID, withNames bo
 	return parties, nil
 }
 
-func (c *Client) ask(ctx context.Context, request *partyv1.GetPartiesRequest) (*partyv1.GetPartiesResponse, error) {
+func (c Client) ask(ctx context.Context, request *partyv1.GetPartiesRequest) (*partyv1.GetPartiesResponse, error) {
 	ctx, cancel := context.WithTimeout(ctx, attemptTimeout)
 	defer cancel()
-	return partyv1.GetParties.Call(ctx, c.broker, request)
+	return partyv1.GetParties.Call(ctx, c.Broker, request)
 }
 
 // BindingChanges gives the provider users whose binding has changed since the cursor.
-func (c *Client) BindingChanges(ctx context.Context, cursor uint64) (map[project.Instance][]string, uint64, error) {
+func (c Client) BindingChanges(ctx context.Context, cursor uint64) (map[project.Instance][]string, uint64, error) {
 	ctx, cancel := context.WithTimeout(ctx, attemptTimeout)
 	defer cancel()
-	reply, err := partyv1.ListBindingChanges.Call(ctx, c.broker, &partyv1.ListBindingChangesRequest{Cursor: cursor})
+	reply, err := partyv1.ListBindingChanges.Call(ctx, c.Broker, &partyv1.ListBindingChangesRequest{Cursor: cursor})
 	if err != nil {
 		return nil, 0, err
 	}

@@ -81,7 +81,7 @@ func TestTheRulesKnowNothingOfAdapters(t *testing.T) {
 	const rules = "roster.internal/project-owner/internal/project"
 	allowed := map[string][]string{
 		"project": {"github.com/google/uuid"},
-		"access":  {rules, "github.com/jonboulle/clockwork", "github.com/hashicorp/golang-lru/v2", "golang.org/x/time/rate"},
+		"access":  {rules, "github.com/jonboulle/clockwork", "github.com/hashicorp/golang-lru/v2", "golang.org/x/time/rate", "roster.internal/shared/coalesce"},
 		"upkeep":  {rules, "github.com/jonboulle/clockwork"},
 	}
 	for name, imports := range allowed {

@@ -100,17 +100,17 @@ type Member struct {
 
 // Members lists who holds a role at now, and counts the unexpired rows that give nobody one.
 // parties answers Parties, in the same order.
-func (s *Standing) Members(parties []Party, now time.Time) (members []Member, pending int) {
+func (s *Standing) Members(parties []*Party, now time.Time) (members []Member, pending int) {
 	for _, seat := range s.seats {
 		if seat.expires.after(now) {
 			pending++
 		}
 	}
 	members = make([]Member, 0, len(parties))
-	for i := range parties {
-		member := Member{Party: parties[i].ID, Name: parties[i].Name}
+	for _, party := range parties {
+		member := Member{Party: party.ID, Name: party.Name}
 		for _, seat := range s.seatsOf(member.Party) {
-			if seat.obstacle(&parties[i], now) == "" {
+			if seat.obstacle(party, now) == "" {
 				member.Roles |= seat.role
 				pending--
 			}

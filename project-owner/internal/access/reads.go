@@ -1,0 +1,82 @@
+package access
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"roster.internal/project-owner/internal/project"
+	"roster.internal/shared/coalesce"
+)
+
+// The Party service takes 1,000 Parties in one request.
+var readLimits = coalesce.Limits{Keys: 1000, Reads: 4, Timeout: 4 * time.Second}
+
+// Projects reads the Project database. Every read begins after the call; any error merits a retry.
+type Projects interface {
+	// Standings gives one for each id, nil where no Project has material.
+	Standings(ctx context.Context, ids ...project.ID) ([]*project.Standing, error)
+	// Candidates lists, in order, up to limit Projects after the given one in which the Party has a row.
+	Candidates(ctx context.Context, party project.PartyID, after project.ID, limit int) ([]project.ID, error)
+}
+
+// Parties asks the Party service. Every request is sent after the call; any error merits a retry.
+type Parties interface {
+	// Get gives one for each id.
+	Get(ctx context.Context, ids []project.PartyID, withNames bool) ([]project.Party, error)
+}
+
+// subject is a Party, and the Project to read after it unless that is zero.
+type subject struct {
+	party   project.PartyID
+	project project.ID
+}
+
+// facts are what was read of a subject.
+type facts struct {
+	party    *project.Party
+	standing *project.Standing
+}
+
+// read gives the facts of each subject, from one Party request that is sent after the call and then one Project read.
+type read func(ctx context.Context, subjects ...subject) ([]facts, error)
+
+// sharedRead lets all who are waiting go through both steps together. If each step gathered its own
+// requests, they would break up into more and smaller groups.
+func sharedRead(projects Projects, parties Parties, withNames bool) read {
+	return coalesce.New(readLimits, func(ctx context.Context, subjects []subject) ([]facts, error) {
+		partyIDs, projectIDs := make([]project.PartyID, 0, len(subjects)), make([]project.ID, 0, len(subjects))
+		for i, subject := range subjects {
+			if i == 0 || subject.party != subjects[i-1].party {
+				partyIDs = append(partyIDs, subject.party)
+			}
+			if subject.project != (project.ID{}) {
+				projectIDs = append(projectIDs, subject.project)
+			}
+		}
+
+		told, err := parties.Get(ctx, partyIDs, withNames)
+		if err != nil {
+			return nil, fmt.Errorf("ask the Party service: %w", err)
+		}
+		// The Projects come last: a member may be removed while we wait on the Party service.
+		var standings []*project.Standing
+		if len(projectIDs) > 0 {
+			if standings, err = projects.Standings(ctx, projectIDs...); err != nil {
+				return nil, err
+			}
+		}
+
+		found := make([]facts, len(subjects))
+		for i, subject := range subjects {
+			if subject.party != told[0].ID {
+				told = told[1:]
+			}
+			found[i].party = &told[0]
+			if subject.project != (project.ID{}) {
+				found[i].standing, standings = standings[0], standings[1:]
+			}
+		}
+		return found, nil
+	}).Get
+}
