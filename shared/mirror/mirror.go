@@ -9,6 +9,7 @@
 package mirror
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"sync"
@@ -44,7 +45,7 @@ type Table[K ~[16]byte, V any] struct {
 	config *pgx.ConnConfig
 	group  *coalesce.Group[K, *V]
 
-	snapshotSQL, changesSQL string
+	changesSQL string
 
 	// mu covers the rest. Reads come one at a time, so they never wait for each other.
 	mu sync.Mutex
@@ -65,15 +66,15 @@ type position struct {
 // New makes an empty copy. It uses one connection of its own, made like the pool's.
 func New[K ~[16]byte, V any](pool *pgxpool.Pool, source Source[K, V]) *Table[K, V] {
 	t := &Table[K, V]{
-		source:      source,
-		config:      pool.Config().ConnConfig,
-		snapshotSQL: fmt.Sprintf(`SELECT pg_current_snapshot()::text, pg_relation_filenode('%s')`, source.Table),
+		source: source,
+		config: pool.Config().ConnConfig,
 		// The upper bound leaves out ids that a restore has brought in from another server.
 		changesSQL: fmt.Sprintf(`
-			SELECT id FROM %[1]s
-			WHERE changed >= pg_snapshot_xmax($1::text::pg_snapshot) AND changed < pg_snapshot_xmax(pg_current_snapshot())
-			UNION ALL
-			SELECT id FROM %[1]s WHERE changed = ANY (ARRAY(SELECT pg_snapshot_xip($1::text::pg_snapshot)))`, source.Table),
+			SELECT pg_relation_filenode('%[1]s'), ARRAY(
+				SELECT id FROM %[1]s
+				WHERE changed >= pg_snapshot_xmax($1::text::pg_snapshot) AND changed < pg_snapshot_xmax(pg_current_snapshot())
+				UNION ALL
+				SELECT id FROM %[1]s WHERE changed = ANY (ARRAY(SELECT pg_snapshot_xip($1::text::pg_snapshot))))`, source.Table),
 	}
 	t.forget()
 	t.group = coalesce.New(coalesce.Limits{Keys: maxKeys, Reads: 1, Timeout: readTimeout}, t.read)
@@ -157,19 +158,17 @@ func (t *Table[K, V]) readCurrent(ctx context.Context, ids []K) (_ []*V, err err
 }
 
 // advance moves to the server's present snapshot, and gives the rows that have changed since the last.
-func (t *Table[K, V]) advance(ctx context.Context) ([]K, error) {
+func (t *Table[K, V]) advance(ctx context.Context) (changed []K, err error) {
 	before := t.seen
-	if err := t.conn.QueryRow(ctx, t.snapshotSQL).Scan(&t.seen.snapshot, &t.seen.file); err != nil {
+	t.seen.snapshot, err = currentSnapshot(ctx, t.conn.PgConn())
+	if err != nil || t.seen.snapshot == before.snapshot {
 		return nil, err
 	}
+	err = t.conn.QueryRow(ctx, t.changesSQL, cmp.Or(before.snapshot, t.seen.snapshot)).Scan(&t.seen.file, &changed)
 	if t.seen.file != before.file {
 		t.forget()
 	}
-	if t.seen == before || len(t.rows) == 0 {
-		return nil, nil
-	}
-	rows, _ := t.conn.Query(ctx, t.changesSQL, before.snapshot)
-	return pgx.CollectRows(rows, pgx.RowTo[K])
+	return changed, err
 }
 
 // load adds the wanted rows that are not current, and some of the outdated ones.
@@ -222,5 +221,6 @@ func (t *Table[K, V]) disconnect() {
 		_ = t.conn.Close(ctx) // The socket is closed whatever this says.
 		t.conn = nil
 	}
+	t.seen = position{}
 	t.forget()
 }
