@@ -11,6 +11,8 @@ import (
 	"sync"
 	"sync/atomic"
 	"time"
+
+	"roster.internal/shared/deadline"
 )
 
 // Read gives one value for each key, in order. Keys may repeat.
@@ -28,8 +30,9 @@ type Limits struct {
 
 // Group makes each Read for all the keys that were waiting when it began.
 type Group[K, V any] struct {
-	read   Read[K, V]
-	limits Limits
+	read      Read[K, V]
+	limits    Limits
+	deadlines deadline.Pool
 	// turns holds one token for each read under way.
 	turns chan struct{}
 
@@ -117,9 +120,7 @@ func (g *Group[K, V]) readKeys(keys []K) (values []V, err error) {
 			err = fmt.Errorf("shared read panicked: %v", cause)
 		}
 	}()
-	ctx, cancel := context.WithTimeout(context.Background(), g.limits.Timeout)
-	defer cancel()
-	values, err = g.read(ctx, keys)
+	values, err = g.read(g.deadlines.At(time.Now().Add(g.limits.Timeout)), keys)
 	if err == nil && len(values) != len(keys) {
 		err = fmt.Errorf("shared read gave %d values for %d keys", len(values), len(keys))
 	}

@@ -90,8 +90,7 @@ func (e *endpoint) answer(job job) (body []byte, failure *broker.Error) {
 	if failure != nil {
 		return nil, failure
 	}
-	ctx, cancel := context.WithDeadline(context.Background(), job.arrived.Add(timeout))
-	defer cancel()
+	ctx := e.server.deadlines.At(job.arrived.Add(timeout))
 
 	// Only a caller that traces pays for a span.
 	if job.request.Header.Get("traceparent") != "" {

@@ -17,6 +17,7 @@ import (
 	"google.golang.org/protobuf/proto"
 
 	"roster.internal/contracts/broker"
+	"roster.internal/shared/deadline"
 )
 
 const (
@@ -55,6 +56,7 @@ type Server struct {
 	failures  *prometheus.CounterVec
 	endpoints []*endpoint
 	workers   sync.WaitGroup
+	deadlines deadline.Pool
 }
 
 // NewServer makes a server without operations.
