@@ -59,9 +59,9 @@ func (c *Checker) Check(ctx context.Context, questions ...Question) []Answer {
 
 func (c *Checker) check(ctx context.Context, read read, questions ...Question) []Answer {
 	answers := make([]Answer, len(questions))
-	patience := patienceOf(ctx)
-	for {
-		open, pending := c.round(ctx, read, questions, answers, time.Now().Before(patience))
+	began := time.Now()
+	for patience := patienceOf(ctx, began); ; began = time.Now() {
+		open, pending := c.round(ctx, read, questions, answers, began, began.Before(patience))
 		if open == 0 {
 			break
 		}
@@ -81,8 +81,8 @@ func (c *Checker) check(ctx context.Context, read read, questions ...Question) [
 }
 
 // patienceOf leaves enough of the deadline to say stale_authority, which tells the caller more than a timeout.
-func patienceOf(ctx context.Context) time.Time {
-	now, wait := time.Now(), pendingWait
+func patienceOf(ctx context.Context, now time.Time) time.Time {
+	wait := pendingWait
 	if deadline, ok := ctx.Deadline(); ok {
 		wait = min(wait, deadline.Sub(now)*3/4-pendingPoll)
 	}
@@ -91,7 +91,7 @@ func patienceOf(ctx context.Context) time.Time {
 
 // round decides the unsettled questions from one Party request and then one Project read.
 // It counts those that are still open, and those among them that wait for a pending Project.
-func (c *Checker) round(ctx context.Context, read read, questions []Question, answers []Answer, mayWait bool) (open, pending int) {
+func (c *Checker) round(ctx context.Context, read read, questions []Question, answers []Answer, began time.Time, mayWait bool) (open, pending int) {
 	subjects := make([]subject, 0, len(questions))
 	for i, question := range questions {
 		if !answers[i].settled {
@@ -102,7 +102,6 @@ func (c *Checker) round(ctx context.Context, read read, questions []Question, an
 		return 0, 0
 	}
 
-	began := time.Now()
 	found, err := read(ctx, subjects...)
 	now := c.clock.Now()
 

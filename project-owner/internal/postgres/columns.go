@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"strings"
 	"time"
+	"unique"
 
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgtype/zeronull"
@@ -56,7 +57,13 @@ func rowFields(r *project.Row) []any {
 
 func scanHead(row pgx.CollectableRow) (*project.Head, error) {
 	h := new(project.Head)
-	return h, row.Scan(append(identityFields(h), headFields(h)...)...)
+	err := row.Scan(append(identityFields(h), headFields(h)...)...)
+	// Most Projects have these in common. One copy of each stays in the processor's cache, where thousands would not.
+	source := &h.Enrolment.Source
+	for _, text := range []*string{&source.Provider, &source.Instance, &source.Scope, (*string)(&h.Lifecycle), (*string)(&h.Marked)} {
+		*text = unique.Make(*text).Value()
+	}
+	return h, err
 }
 
 func scanProject(row pgx.CollectableRow) (*project.Project, error) {
