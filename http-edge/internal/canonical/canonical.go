@@ -1,6 +1,14 @@
 // Package canonical recognises the one spelling that an id has in paths and replies.
 package canonical
 
+// hexDigits is a table because random digits defeat branch prediction.
+var hexDigits = func() (table [256]bool) {
+	for _, c := range "0123456789abcdef" {
+		table[c] = true
+	}
+	return table
+}()
+
 // UUID reports whether text is a UUID in lower case with hyphens.
 func UUID(text string) bool {
 	if len(text) != 36 {
@@ -13,7 +21,7 @@ func UUID(text string) bool {
 				return false
 			}
 		default:
-			if (c < '0' || c > '9') && (c < 'a' || c > 'f') {
+			if !hexDigits[c] {
 				return false
 			}
 		}
