@@ -33,8 +33,15 @@ func (o NATSOptions) Config() (string, error) {
 	if port == 0 {
 		port = server.RANDOM_PORT
 	}
-	return fmt.Sprintf("host: \"127.0.0.1\"\nport: %d\njetstream { store_dir: %s }\n%s", port, brokerconf.Quote(o.Dir), users), nil
+	return fmt.Sprintf(natsConfig, port, brokerconf.Quote(o.Dir), users), nil
 }
+
+const natsConfig = `host: "127.0.0.1"
+port: %d
+jetstream { store_dir: %s }
+# Each reply has a subject of its own, so this cache would only churn.
+disable_sublist_cache: true
+%s`
 
 // NATS is a server that runs inside this process.
 type NATS struct {
