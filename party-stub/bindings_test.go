@@ -152,6 +152,36 @@ func TestARevokedBindingStaysSoUntilLifted(t *testing.T) {
 	require.Equal(t, []string{"u1"}, s.changes(&cursor))
 }
 
+func TestTheBindingsVersionIsNewAfterEachChangeOfABindingAndNoOther(t *testing.T) {
+	s := start(t)
+	version := func() uint64 {
+		// The first reply after a change may give no version.
+		call(s, partyv1.GetParties, s.owner, &partyv1.GetPartiesRequest{})
+		return call(s, partyv1.GetParties, s.owner, &partyv1.GetPartiesRequest{}).GetBindingsVersion()
+	}
+	id := s.signIn("alice")
+	used := []uint64{0, version()}
+	for i, change := range []func(){
+		func() { s.resolve("u1", "alice") },
+		func() { s.setRevoked("u1", true) },
+		func() { s.setRevoked("u1", false) },
+		func() {
+			_, err := s.database().Exec(t.Context(), `UPDATE provider_users SET revision = revision + 1`)
+			require.NoError(t, err)
+		},
+	} {
+		change()
+		require.NotContains(t, used[1:], call(s, partyv1.GetParties, s.owner, &partyv1.GetPartiesRequest{}).GetBindingsVersion(), i)
+		require.NotContains(t, used, version(), i)
+		used = append(used, version())
+	}
+
+	s.signIn("alice", "name", "Alice")
+	s.resolve("u1", "alice")
+	s.setSuspended(id, true)
+	require.Equal(t, used[len(used)-1], version())
+}
+
 func TestAnotherTrustedIssuerEndsTheOldBindings(t *testing.T) {
 	s := start(t)
 	old := s.signIn("alice")

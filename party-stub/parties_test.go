@@ -104,19 +104,24 @@ func TestPartiesComeInOrderWithOnlyWhatWasAskedFor(t *testing.T) {
 	alice, bob := s.signIn("alice", "name", "Alice"), s.signIn("bob")
 	ofAlice, ofBob := s.resolve("u1", "alice").GetBinding(), s.resolve("u2", "bob").GetBinding()
 	request := &partyv1.GetPartiesRequest{PartyIds: []string{bob, nobody, alice, bob}}
+	reply := func() *partyv1.GetPartiesResponse {
+		reply := call(s, partyv1.GetParties, s.owner, request)
+		reply.BindingsVersion = 0
+		return reply
+	}
 	want := &partyv1.GetPartiesResponse{Parties: []*partyv1.Party{
 		{PartyId: bob, Revision: 1, AuthVersion: 1, Eligible: true},
 		{PartyId: nobody},
 		{PartyId: alice, Revision: 1, AuthVersion: 1, Eligible: true},
 		{PartyId: bob, Revision: 1, AuthVersion: 1, Eligible: true},
 	}}
-	require.True(t, proto.Equal(want, call(s, partyv1.GetParties, s.owner, request)))
+	require.True(t, proto.Equal(want, reply()))
 
 	request.WithBindings = true
 	for i, binding := range map[int]*partyv1.Binding{0: ofBob, 2: ofAlice, 3: ofBob} {
 		want.Parties[i].Bindings = []*partyv1.Binding{binding}
 	}
-	require.True(t, proto.Equal(want, call(s, partyv1.GetParties, s.owner, request)))
+	require.True(t, proto.Equal(want, reply()))
 }
 
 func TestEveryReplicaSeesAChangeAtOnce(t *testing.T) {

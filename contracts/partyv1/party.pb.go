@@ -353,9 +353,12 @@ type GetPartiesResponse struct {
 	// One for each id, in order. An unknown Party has its party_id and revision 0.
 	Parties []*Party `protobuf:"bytes,1,rep,name=parties,proto3" json:"parties,omitempty"`
 	// Only with_policy.
-	Policy        *Policy `protobuf:"bytes,2,opt,name=policy,proto3" json:"policy,omitempty"`
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
+	Policy *Policy `protobuf:"bytes,2,opt,name=policy,proto3" json:"policy,omitempty"`
+	// Takes a new value, never used before, whenever any Party's bindings change. It is read no later than the bindings
+	// in this reply. 0, which a service may always send, says nothing.
+	BindingsVersion uint64 `protobuf:"fixed64,3,opt,name=bindings_version,json=bindingsVersion,proto3" json:"bindings_version,omitempty"`
+	unknownFields   protoimpl.UnknownFields
+	sizeCache       protoimpl.SizeCache
 }
 
 func (x *GetPartiesResponse) Reset() {
@@ -400,6 +403,13 @@ func (x *GetPartiesResponse) GetPolicy() *Policy {
 		return x.Policy
 	}
 	return nil
+}
+
+func (x *GetPartiesResponse) GetBindingsVersion() uint64 {
+	if x != nil {
+		return x.BindingsVersion
+	}
+	return 0
 }
 
 // Enrols or updates the Party of a verified ID token. A suspended Party is returned as not eligible.
@@ -1743,10 +1753,11 @@ const file_roster_party_v1_party_proto_rawDesc = "" +
 	"\n" +
 	"with_names\x18\x03 \x01(\bR\twithNames\x12\x1f\n" +
 	"\vwith_policy\x18\x04 \x01(\bR\n" +
-	"withPolicy\"w\n" +
+	"withPolicy\"\xa2\x01\n" +
 	"\x12GetPartiesResponse\x120\n" +
 	"\aparties\x18\x01 \x03(\v2\x16.roster.party.v1.PartyR\aparties\x12/\n" +
-	"\x06policy\x18\x02 \x01(\v2\x17.roster.party.v1.PolicyR\x06policy\"\xc0\x01\n" +
+	"\x06policy\x18\x02 \x01(\v2\x17.roster.party.v1.PolicyR\x06policy\x12)\n" +
+	"\x10bindings_version\x18\x03 \x01(\x06R\x0fbindingsVersion\"\xc0\x01\n" +
 	"\rSignInRequest\x12\x16\n" +
 	"\x06issuer\x18\x01 \x01(\tR\x06issuer\x12\x18\n" +
 	"\asubject\x18\x02 \x01(\tR\asubject\x12B\n" +

@@ -13,6 +13,7 @@ import (
 	"context"
 	"fmt"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/jackc/pgx/v5"
@@ -37,6 +38,20 @@ type Source[K ~[16]byte, V any] struct {
 	// Size estimates a value's bytes, and Budget bounds their sum. Past it, arbitrary rows are dropped.
 	Size   func(*V) int
 	Budget int
+	// Version, if set, is a bigint expression that is read along with the changes.
+	Version string
+	// Index, if set, has the whole table loaded, and not only the rows that are asked for.
+	Index Index[V]
+}
+
+// Index is derived from every row of a table. Its methods are called one at a time.
+type Index[V any] interface {
+	// Replace tells of a newer copy of a row. Either may be nil.
+	Replace(older, newer *V)
+	// CaughtUp says that Replace has told of all that was committed before a time.
+	CaughtUp(asOf time.Time)
+	// Clear takes all that back. Once the table has outgrown its budget, nothing more is told.
+	Clear()
 }
 
 // Table is one replica's copy.
@@ -46,6 +61,7 @@ type Table[K ~[16]byte, V any] struct {
 	group  *coalesce.Group[K, *V]
 
 	changesSQL string
+	version    atomic.Int64
 
 	// mu covers the rest. Reads come one at a time, so they never wait for each other.
 	mu sync.Mutex
@@ -55,6 +71,8 @@ type Table[K ~[16]byte, V any] struct {
 	// A row is in rows while it is current, and then in outdated until it is loaded again. size counts both.
 	rows, outdated map[K]*V
 	size           int
+	// index is nil unless every row is in one of the two: in outdated as nil, if it has yet to be loaded.
+	index Index[V]
 }
 
 type position struct {
@@ -70,13 +88,12 @@ func New[K ~[16]byte, V any](pool *pgxpool.Pool, source Source[K, V]) *Table[K, 
 		config: pool.Config().ConnConfig,
 		// The upper bound leaves out ids that a restore has brought in from another server.
 		changesSQL: fmt.Sprintf(`
-			SELECT pg_relation_filenode('%[1]s'), ARRAY(
+			SELECT pg_relation_filenode('%[1]s'), %[2]s, ARRAY(
 				SELECT id FROM %[1]s
 				WHERE changed >= pg_snapshot_xmax($1::text::pg_snapshot) AND changed < pg_snapshot_xmax(pg_current_snapshot())
 				UNION ALL
-				SELECT id FROM %[1]s WHERE changed = ANY (ARRAY(SELECT pg_snapshot_xip($1::text::pg_snapshot))))`, source.Table),
+				SELECT id FROM %[1]s WHERE changed = ANY (ARRAY(SELECT pg_snapshot_xip($1::text::pg_snapshot))))`, source.Table, cmp.Or(source.Version, "0")),
 	}
-	t.forget()
 	t.group = coalesce.New(coalesce.Limits{Keys: maxKeys, Reads: 1, Timeout: readTimeout}, t.read)
 	return t
 }
@@ -84,6 +101,16 @@ func New[K ~[16]byte, V any](pool *pgxpool.Pool, source Source[K, V]) *Table[K, 
 // Get gives each row as it is at some moment after the call, or nil where there is none.
 func (t *Table[K, V]) Get(ctx context.Context, ids ...K) ([]*V, error) {
 	return t.group.Get(ctx, ids...)
+}
+
+// GetVersioned also gives the Version, as read after the call and no later than the rows. It is zero if it has just changed.
+func (t *Table[K, V]) GetVersioned(ctx context.Context, ids ...K) (_ []*V, version int64, _ error) {
+	version = t.version.Load()
+	values, err := t.Get(ctx, ids...)
+	if t.version.Load() != version {
+		version = 0
+	}
+	return values, version, err
 }
 
 // Sync catches up with the table. Doing so about once a second spares the first read after a quiet spell that work.
@@ -131,29 +158,23 @@ func (t *Table[K, V]) readCurrent(ctx context.Context, ids []K) (_ []*V, err err
 			return nil, err
 		}
 	}
+	began := time.Now()
 	changed, err := t.advance(ctx)
 	if err != nil {
 		return nil, err
 	}
-	for _, id := range changed {
-		if value := t.rows[id]; value != nil {
-			t.outdated[id] = value
-			delete(t.rows, id)
-		}
-	}
+	t.outdate(changed)
 	if err := t.load(ctx, ids); err != nil {
 		return nil, err
+	}
+	if t.index != nil && len(t.outdated) == 0 {
+		t.index.CaughtUp(began)
 	}
 	values := make([]*V, len(ids))
 	for i, id := range ids {
 		values[i] = t.rows[id]
 	}
-	for id := range t.rows {
-		if t.size <= t.source.Budget {
-			break
-		}
-		t.remove(t.rows, id)
-	}
+	t.shrink()
 	return values, nil
 }
 
@@ -164,55 +185,18 @@ func (t *Table[K, V]) advance(ctx context.Context) (changed []K, err error) {
 	if err != nil || t.seen.snapshot == before.snapshot {
 		return nil, err
 	}
-	err = t.conn.QueryRow(ctx, t.changesSQL, cmp.Or(before.snapshot, t.seen.snapshot)).Scan(&t.seen.file, &changed)
-	if t.seen.file != before.file {
-		t.forget()
+	var version int64
+	err = t.conn.QueryRow(ctx, t.changesSQL, cmp.Or(before.snapshot, t.seen.snapshot)).Scan(&t.seen.file, &version, &changed)
+	t.version.Store(version)
+	if err != nil || t.seen.file == before.file {
+		return changed, err
+	}
+	t.forget()
+	if t.index = t.source.Index; t.index != nil {
+		err = t.conn.QueryRow(ctx, `SELECT ARRAY(SELECT id FROM `+t.source.Table+`)`).Scan(&changed)
 	}
 	return changed, err
 }
-
-// load adds the wanted rows that are not current, and some of the outdated ones.
-func (t *Table[K, V]) load(ctx context.Context, wanted []K) error {
-	missing := map[K]bool{}
-	for id := range t.outdated {
-		if missing[id] = true; len(missing) == maxReloads {
-			break
-		}
-	}
-	for _, id := range wanted {
-		if t.rows[id] == nil {
-			missing[id] = true
-		}
-	}
-	if len(missing) == 0 {
-		return nil
-	}
-
-	ids, copies := make([]K, 0, len(missing)), make([]*V, 0, len(missing))
-	for id := range missing {
-		ids, copies = append(ids, id), append(copies, t.remove(t.outdated, id))
-	}
-	loaded, err := t.source.Load(ctx, t.conn, ids, copies)
-	if err != nil {
-		return err
-	}
-	for id, value := range loaded {
-		t.rows[id] = value
-		t.size += t.source.Size(value)
-	}
-	return nil
-}
-
-func (t *Table[K, V]) remove(from map[K]*V, id K) *V {
-	value := from[id]
-	if value != nil {
-		delete(from, id)
-		t.size -= t.source.Size(value)
-	}
-	return value
-}
-
-func (t *Table[K, V]) forget() { t.rows, t.outdated, t.size = map[K]*V{}, map[K]*V{}, 0 }
 
 func (t *Table[K, V]) disconnect() {
 	if t.conn != nil {

@@ -33,7 +33,9 @@ type counters struct {
 
 func id(n int) [16]byte { return [16]byte{byte(n), byte(n >> 8)} }
 
-func newCounters(t *testing.T, budget int) *counters {
+func newCounters(t *testing.T, budget int) *counters { return newIndexedCounters(t, budget, nil) }
+
+func newIndexedCounters(t *testing.T, budget int, index mirror.Index[int]) *counters {
 	pool, err := database.Open(testenv.Postgres(t))
 	require.NoError(t, err)
 	t.Cleanup(pool.Close)
@@ -42,7 +44,9 @@ func newCounters(t *testing.T, budget int) *counters {
 	for n := range rows {
 		c.exec(`INSERT INTO counters (id) VALUES ($1)`, id(n))
 	}
-	c.table = mirror.New(pool, mirror.Source[[16]byte, int]{Table: "counters", Load: c.load, Size: func(*int) int { return 1 }, Budget: budget})
+	c.table = mirror.New(pool, mirror.Source[[16]byte, int]{
+		Table: "counters", Load: c.load, Size: func(*int) int { return 1 }, Budget: budget, Index: index,
+	})
 	t.Cleanup(c.table.Close)
 	return c
 }

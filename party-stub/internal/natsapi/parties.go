@@ -20,11 +20,11 @@ func (a *API) getParties(ctx context.Context, request *partyv1.GetPartiesRequest
 			return nil, err
 		}
 	}
-	standings, err := a.Store.Standings(ctx, ids)
+	standings, bindingsVersion, err := a.Store.Standings(ctx, ids)
 	if err != nil {
 		return nil, err
 	}
-	response := &partyv1.GetPartiesResponse{Parties: wireParties(request, standings)}
+	response := &partyv1.GetPartiesResponse{Parties: wireParties(request, standings), BindingsVersion: uint64(bindingsVersion)}
 	if request.GetWithPolicy() {
 		response.Policy = a.Policy
 	}

@@ -44,7 +44,7 @@ func (s *Store) Find(ctx context.Context, query string) ([]party.Record, []party
 		return nil, nil, err
 	}
 
-	standings, err := s.Standings(ctx, column(records, func(r party.Record) party.ID { return r.ID }))
+	standings, err := s.standings.Get(ctx, column(records, func(r party.Record) party.ID { return r.ID })...)
 	for i, standing := range standings {
 		if standing != nil {
 			records[i].Standing = *standing

@@ -15,9 +15,9 @@ const standingsBudget = 128 << 20
 func standingSize(s *party.Standing) int { return 64 + 48 + len(s.Name) + 16*cap(s.Bindings) }
 
 // Standings gives each Party as it is at some moment after the call, or nil for an unknown one.
-// The values are shared and must not be changed.
-func (s *Store) Standings(ctx context.Context, ids []party.ID) ([]*party.Standing, error) {
-	return s.standings.Get(ctx, ids...)
+// The values are shared and must not be changed. bindingsVersion is zero if a binding has only just changed.
+func (s *Store) Standings(ctx context.Context, ids []party.ID) (_ []*party.Standing, bindingsVersion int64, _ error) {
+	return s.standings.GetVersioned(ctx, ids...)
 }
 
 // Sync catches up with other writers, to spare the next request that work.

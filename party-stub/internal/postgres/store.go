@@ -47,6 +47,7 @@ func Open(url string, trust party.Trust, policyVersion string) (*Store, error) {
 	s := &Store{pool: pool, trust: trust, policyVersion: policyVersion}
 	s.standings = mirror.New(pool, mirror.Source[party.ID, party.Standing]{
 		Table: "parties", Load: s.loadStandings, Size: standingSize, Budget: standingsBudget,
+		Version: "(SELECT bindings_version FROM matching)",
 	})
 	s.signIns = coalesce.New(coalesce.Limits{Keys: maxWriteBatch, Reads: 1, Timeout: writeTimeout}, s.signInAll)
 	s.reports = coalesce.New(coalesce.Limits{Keys: maxWriteBatch, Reads: 1, Timeout: writeTimeout}, s.recordReports)
