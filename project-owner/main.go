@@ -12,7 +12,7 @@ import (
 )
 
 func main() {
-	service.CapGCPercent(150)
+	service.CapGCPercent(100)
 	service.Main(broker.OwnerCaller, func(ctx context.Context, config owner.Config, runtime *service.Runtime) error {
 		return owner.Run(ctx, config, runtime, clockwork.NewRealClock())
 	})

@@ -25,6 +25,7 @@ type Checker struct {
 	projects     Projects
 	plain, named read
 	clock        clockwork.Clock
+	bound        boundTeams
 }
 
 // NewChecker makes a Checker.

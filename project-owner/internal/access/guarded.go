@@ -53,27 +53,23 @@ func (c *Checker) Members(ctx context.Context, session Session, id project.ID, w
 		return Team{}, err
 	}
 	for range maxChanges {
-		// The members travel in the Party request of the check on the way out, so its Project read fences them too.
+		// Without names, the members matter only for their bindings.
+		known := !withNames && c.bound.has(wayIn)
 		var members []*project.Party
-		wayOut, err := c.require(ctx, func(ctx context.Context, asked ...subject) ([]facts, error) {
-			ids := wayIn.Standing.Parties()
-			subjects := slices.Grow(asked, len(ids))
-			for _, id := range ids {
-				subjects = append(subjects, subject{party: id})
-			}
-			found, err := read(ctx, subjects...)
-			if err == nil {
-				members = make([]*project.Party, len(ids))
-				for i := range members {
-					members[i] = found[len(asked)+i].party
-				}
-			}
-			return found, err
-		}, question)
+		readOut := read
+		if known {
+			members = wayIn.Standing.BoundParties()
+		} else {
+			readOut = alsoAsking(read, wayIn.Standing.Parties(), &members)
+		}
+		wayOut, err := c.require(ctx, readOut, question)
 		if err != nil {
 			return Team{}, err
 		}
-		if wayOut.Standing.Revision == wayIn.Standing.Revision {
+		if wayOut.Standing.Revision == wayIn.Standing.Revision && (!known || c.bound.has(wayOut)) {
+			if !known && wayOut.Standing.Bound(members) {
+				c.bound.add(wayOut)
+			}
 			team := Team{Project: id, Revision: wayOut.Standing.Revision}
 			team.Members, team.Pending = wayOut.Standing.Members(members, c.clock.Now())
 			return team, nil
@@ -81,4 +77,23 @@ func (c *Checker) Members(ctx context.Context, session Session, id project.ID, w
 		wayIn = wayOut
 	}
 	return Team{}, errChanging
+}
+
+// alsoAsking has more Parties travel in a read's Party request, so that its Project read fences them too.
+func alsoAsking(read read, ids []project.PartyID, told *[]*project.Party) read {
+	return func(ctx context.Context, asked ...subject) ([]facts, error) {
+		subjects := slices.Grow(asked, len(ids))
+		for _, id := range ids {
+			subjects = append(subjects, subject{party: id})
+		}
+		found, err := read(ctx, subjects...)
+		if err != nil {
+			return nil, err
+		}
+		*told = make([]*project.Party, len(ids))
+		for i := range ids {
+			(*told)[i] = found[len(asked)+i].party
+		}
+		return found, nil
+	}
 }

@@ -2,9 +2,18 @@ package access
 
 import (
 	"context"
+	"slices"
+	"time"
 
 	"roster.internal/project-owner/internal/project"
 )
+
+// Span is the Projects in which a Party has a row: in order, and up to Limit of those after a given one.
+type Span struct {
+	Party project.PartyID
+	After project.ID
+	Limit int
+}
 
 // Page is some of the Projects that a Party may view.
 type Page struct {
@@ -16,21 +25,22 @@ type Page struct {
 // List gives the Projects after the given one that the Party may view. A no is left out, but a Project
 // that cannot be decided fails the page.
 func (c *Checker) List(ctx context.Context, session Session, after project.ID, limit int) (Page, error) {
-	candidates, err := c.projects.Candidates(ctx, session.Party, after, limit+1)
+	// Checking the likely candidates reads the Project database, which then shows whether they were the right ones.
+	span, arrived := Span{Party: session.Party, After: after, Limit: limit + 1}, time.Now()
+	likely := c.projects.LikelyCandidates(span)
+	answers := c.mayView(ctx, session, likely[:min(len(likely), limit)])
+	candidates, err := c.projects.Candidates(ctx, span, arrived)
 	if err != nil {
 		return Page{}, err
 	}
-	var page Page
-	if len(candidates) > limit {
-		candidates = candidates[:limit]
-		page.Next = candidates[limit-1]
+	if !slices.Equal(candidates, likely) {
+		answers = c.mayView(ctx, session, candidates[:min(len(candidates), limit)])
 	}
 
-	questions := make([]Question, len(candidates))
-	for i, id := range candidates {
-		questions[i] = session.asks(id, project.View)
+	var page Page
+	if len(candidates) > limit {
+		page.Next = candidates[limit-1]
 	}
-	answers := c.check(ctx, c.plain, questions...)
 	for _, answer := range answers {
 		if answer.Err != nil {
 			return Page{}, failedPage(answer.Err)
@@ -60,6 +70,14 @@ func (c *Checker) List(ctx context.Context, session Session, after project.ID, l
 		}
 	}
 	return page, nil
+}
+
+func (c *Checker) mayView(ctx context.Context, session Session, ids []project.ID) []Answer {
+	questions := make([]Question, len(ids))
+	for i, id := range ids {
+		questions[i] = session.asks(id, project.View)
+	}
+	return c.Check(ctx, questions...)
 }
 
 // failedPage keeps a vanished candidate, which only a restore can cause, from reading as "no such list".

@@ -12,12 +12,15 @@ import (
 // The Party service takes 1,000 Parties in one request.
 var readLimits = coalesce.Limits{Keys: 1000, Reads: 4, Timeout: 4 * time.Second}
 
-// Projects reads the Project database. Every read begins after the call; any error merits a retry.
+// Projects reads the Project database. Any error merits a retry.
 type Projects interface {
-	// Standings gives one for each id, nil where no Project has material.
+	// Standings gives one for each id, nil where no Project has material, from a read that begins after the call.
 	Standings(ctx context.Context, ids ...project.ID) ([]*project.Standing, error)
-	// Candidates lists, in order, up to limit Projects after the given one in which the Party has a row.
-	Candidates(ctx context.Context, party project.PartyID, after project.ID, limit int) ([]project.ID, error)
+	// Candidates gives the Projects of a span as they are at some moment after since.
+	// That usually takes no read if Standings has been called since then.
+	Candidates(ctx context.Context, span Span, since time.Time) ([]project.ID, error)
+	// LikelyCandidates guesses them, without a read.
+	LikelyCandidates(span Span) []project.ID
 }
 
 // Parties asks the Party service. Every request is sent after the call; any error merits a retry.

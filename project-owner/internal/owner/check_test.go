@@ -231,7 +231,7 @@ func TestCorruptMaterialIsUnavailableUntilItIsReadAgain(t *testing.T) {
 			f := newFixture(t)
 			who := f.parties.add("member")
 			id := f.setTeam("p", who.as(developer))
-			f.exec(corruption)
+			f.corrupt(corruption)
 
 			require.Equal(t, "unavailable", f.mayView(id, who))
 			require.Equal(t, broker.Unavailable,
@@ -249,7 +249,7 @@ func TestWithdrawingACorruptProjectSparesItsMembersLists(t *testing.T) {
 	f := newFixture(t)
 	who := f.parties.add("member")
 	id := f.setTeam("p", who.as(developer))
-	f.exec(`UPDATE members SET role = 'project-administrator'`)
+	f.corrupt(`UPDATE members SET role = 'project-administrator'`)
 	list := &projectv1.ListMyProjectsRequest{PartyId: who.partyID, AuthVersion: 1}
 	require.Equal(t, broker.Unavailable, refusal(f, f.reader, projectv1.ListMyProjects, list))
 

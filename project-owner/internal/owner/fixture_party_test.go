@@ -3,6 +3,8 @@ package owner_test
 import (
 	"context"
 	"errors"
+	"fmt"
+	"hash/crc64"
 	"sync"
 
 	"github.com/google/uuid"
@@ -20,6 +22,10 @@ type partyService struct {
 	parties map[string]*partyv1.Party
 	changes []*partyv1.UserReference
 	down    bool
+	// versionless leaves bindings_version out.
+	versionless bool
+	// asked counts the questions about each Party.
+	asked map[string]int
 	// requests counts GetParties, and named those that asked for names.
 	requests, named int
 	hold            *hold
@@ -38,7 +44,7 @@ type person struct {
 }
 
 func startPartyService(f *fixture) *partyService {
-	s := &partyService{parties: map[string]*partyv1.Party{}}
+	s := &partyService{parties: map[string]*partyv1.Party{}, asked: map[string]int{}}
 	grants := rpc.Grants{broker.OwnerCaller: {partyv1.GetParties.Name, partyv1.ListBindingChanges.Name}}
 	f.serve(broker.PartyCaller, grants, func(server *rpc.Server) {
 		limits := rpc.Limits{InFlight: 16, BodyBytes: 1 << 20}
@@ -70,8 +76,9 @@ func (s *partyService) getParties(ctx context.Context, request *partyv1.GetParti
 	if request.WithNames {
 		s.named++
 	}
-	response := &partyv1.GetPartiesResponse{}
+	response := &partyv1.GetPartiesResponse{BindingsVersion: s.bindingsVersion()}
 	for _, id := range request.PartyIds {
+		s.asked[id]++
 		party := &partyv1.Party{PartyId: id}
 		if known := s.parties[id]; known != nil {
 			party = proto.CloneOf(known)
@@ -82,6 +89,19 @@ func (s *partyService) getParties(ctx context.Context, request *partyv1.GetParti
 		response.Parties = append(response.Parties, party)
 	}
 	return response, nil
+}
+
+// bindingsVersion is a digest of all bindings, so that a test may change them in any way.
+func (s *partyService) bindingsVersion() (version uint64) {
+	if s.versionless {
+		return 0
+	}
+	for id, party := range s.parties {
+		for _, binding := range party.Bindings {
+			version += crc64.Checksum(fmt.Append(nil, id, binding.BindingId, binding.Revision), crc64.MakeTable(crc64.ECMA))
+		}
+	}
+	return version
 }
 
 func (s *partyService) listBindingChanges(_ context.Context, request *partyv1.ListBindingChangesRequest) (*partyv1.ListBindingChangesResponse, error) {

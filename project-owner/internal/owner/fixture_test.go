@@ -40,6 +40,8 @@ type fixture struct {
 	broker      *testenv.Broker
 	databaseURL string
 	parties     *partyService
+	// owner is the replica that newFixture started.
+	owner *replica
 
 	reader, edge, worker, operator *broker.Client
 }
@@ -47,7 +49,7 @@ type fixture struct {
 func newFixture(t *testing.T) *fixture {
 	t.Helper()
 	f := newFixtureWithoutOwner(t)
-	f.startOwner()
+	f.owner = f.startOwner()
 	f.enrol(home)
 	return f
 }
@@ -140,6 +142,14 @@ func (f *fixture) exec(sql string, args ...any) {
 	f.Helper()
 	_, err := f.database().Exec(f.Context(), sql, args...)
 	require.NoError(f, err)
+}
+
+// corrupt changes stored material while the owner is down. A running one goes on using the copy that it has verified.
+func (f *fixture) corrupt(sql string) {
+	f.Helper()
+	f.owner.stop()
+	f.exec(sql)
+	f.owner = f.startOwner()
 }
 
 func (f *fixture) count(table string) (rows int) {

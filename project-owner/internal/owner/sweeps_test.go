@@ -111,7 +111,7 @@ func TestSweepsDoNotConfirmCorruptMaterialForEver(t *testing.T) {
 	f := newFixture(t)
 	who := f.parties.add("member")
 	id := f.importTeam("p", who.as(developer))
-	f.exec(`DELETE FROM members`)
+	f.corrupt(`DELETE FROM members`)
 
 	for sweeps := 1; ; sweeps++ {
 		require.LessOrEqual(t, sweeps, project.AuditEvery)

@@ -48,11 +48,12 @@ func (c Client) Get(ctx context.Context, ids []project.PartyID, withNames bool) 
 			bindings = append(bindings, project.Binding{ID: binding.GetBindingId(), Revision: binding.GetRevision()})
 		}
 		parties[i] = project.Party{
-			ID:          ids[i],
-			Revision:    party.Revision,
-			AuthVersion: party.AuthVersion,
-			Eligible:    party.Eligible,
-			Bindings:    bindings[first:len(bindings):len(bindings)],
+			ID:              ids[i],
+			Revision:        party.Revision,
+			AuthVersion:     party.AuthVersion,
+			Eligible:        party.Eligible,
+			Bindings:        bindings[first:len(bindings):len(bindings)],
+			BindingsVersion: project.BindingsVersion(reply.BindingsVersion),
 		}
 		if name := party.Name; name.GetRevision() > 0 && party.Eligible {
 			parties[i].Name = project.AssertedName{Text: name.AssertedName, Revision: name.Revision}

@@ -9,13 +9,14 @@ import (
 	"github.com/jackc/pgx/v5/pgtype"
 	"github.com/jackc/pgx/v5/pgxpool"
 
+	"roster.internal/project-owner/internal/access"
 	"roster.internal/project-owner/internal/project"
 	"roster.internal/shared/coalesce"
 	"roster.internal/shared/mirror"
 )
 
 const (
-	// cacheBudget holds about 180,000 Projects of 20 members.
+	// cacheBudget holds about 180,000 Projects of 20 members. Their memberships take up to half as much again.
 	cacheBudget = 256 << 20
 	// candidateLists is how many Parties' lists share one query.
 	candidateLists   = 64
@@ -24,15 +25,11 @@ const (
 
 // Reader is the Project database as decisions use it. It has its own connections, so writers cannot crowd it out.
 type Reader struct {
-	pool       *pgxpool.Pool
-	standings  *mirror.Table[project.ID, project.Standing]
-	candidates *coalesce.Group[candidateQuery, []project.ID]
-}
-
-type candidateQuery struct {
-	party project.PartyID
-	after project.ID
-	limit int32
+	pool        *pgxpool.Pool
+	standings   *mirror.Table[project.ID, project.Standing]
+	memberships *memberships
+	// candidates asks the database whenever memberships is behind.
+	candidates *coalesce.Group[access.Span, []project.ID]
 }
 
 // NewReader makes a Reader that connects like pool does.
@@ -43,12 +40,15 @@ func NewReader(pool *pgxpool.Pool) (*Reader, error) {
 	if err != nil {
 		return nil, err
 	}
-	r := &Reader{pool: own, standings: mirror.New(pool, mirror.Source[project.ID, project.Standing]{
+	r := &Reader{pool: own, memberships: new(memberships)}
+	r.memberships.Clear()
+	r.standings = mirror.New(pool, mirror.Source[project.ID, project.Standing]{
 		Table:  "projects",
 		Load:   loadStandings,
 		Size:   (*project.Standing).Size,
 		Budget: cacheBudget,
-	})}
+		Index:  r.memberships,
+	})
 	r.candidates = coalesce.New(coalesce.Limits{Keys: candidateLists, Reads: 1, Timeout: candidateTimeout}, r.readCandidates)
 	return r, nil
 }
@@ -73,23 +73,34 @@ func (r *Reader) Standings(ctx context.Context, ids ...project.ID) ([]*project.S
 	return r.standings.Get(ctx, ids...)
 }
 
-// Candidates lists, in order, up to limit Projects after the given one in which the Party has a row.
-func (r *Reader) Candidates(ctx context.Context, party project.PartyID, after project.ID, limit int) ([]project.ID, error) {
-	lists, err := r.candidates.Get(ctx, candidateQuery{party, after, int32(limit)})
+// LikelyCandidates gives the Projects of a span as they were at the latest read, or none.
+func (r *Reader) LikelyCandidates(span access.Span) []project.ID {
+	if ids, asOf := r.memberships.list(span); !asOf.IsZero() {
+		return ids
+	}
+	return nil
+}
+
+// Candidates gives the Projects of a span as they are at some moment after since.
+func (r *Reader) Candidates(ctx context.Context, span access.Span, since time.Time) ([]project.ID, error) {
+	if ids, asOf := r.memberships.list(span); asOf.After(since) {
+		return ids, nil
+	}
+	lists, err := r.candidates.Get(ctx, span)
 	if err != nil {
 		return nil, fmt.Errorf("list a Party's projects: %w", err)
 	}
 	return lists[0], nil
 }
 
-func (r *Reader) readCandidates(ctx context.Context, queries []candidateQuery) ([][]project.ID, error) {
+func (r *Reader) readCandidates(ctx context.Context, spans []access.Span) ([][]project.ID, error) {
 	rows, _ := r.pool.Query(ctx, `
 		SELECT place, ARRAY(SELECT DISTINCT project_id FROM members WHERE party_id = party AND project_id > after ORDER BY project_id LIMIT most)
 		FROM unnest($1::uuid[], $2::uuid[], $3::int[]) WITH ORDINALITY AS asked (party, after, most, place)`,
-		column(queries, func(q candidateQuery) pgtype.UUID { return pgtype.UUID{Bytes: q.party, Valid: true} }),
-		column(queries, func(q candidateQuery) pgtype.UUID { return pgtype.UUID{Bytes: q.after, Valid: true} }),
-		column(queries, func(q candidateQuery) int32 { return q.limit }))
-	lists := make([][]project.ID, len(queries))
+		column(spans, func(s access.Span) pgtype.UUID { return pgtype.UUID{Bytes: s.Party, Valid: true} }),
+		column(spans, func(s access.Span) pgtype.UUID { return pgtype.UUID{Bytes: s.After, Valid: true} }),
+		column(spans, func(s access.Span) int32 { return int32(s.Limit) }))
+	lists := make([][]project.ID, len(spans))
 	var place int
 	var ids pgtype.FlatArray[pgtype.UUID]
 	_, err := pgx.ForEachRow(rows, []any{&place, &ids}, func() error {

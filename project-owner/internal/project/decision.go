@@ -12,9 +12,13 @@ type Party struct {
 	AuthVersion uint64
 	Eligible    bool
 	// Bindings are those established now.
-	Bindings []Binding
-	Name     AssertedName
+	Bindings        []Binding
+	BindingsVersion BindingsVersion
+	Name            AssertedName
 }
+
+// BindingsVersion names one state of every Party's bindings. Zero names none.
+type BindingsVersion uint64
 
 // AssertedName is a current identity projection. Revision is zero when there is none, and Text nil when it has no name.
 type AssertedName struct {

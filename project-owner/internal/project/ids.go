@@ -32,6 +32,9 @@ func (id ID) String() string      { return uuid.UUID(id).String() }
 func (id PartyID) String() string { return uuid.UUID(id).String() }
 func (t Token) String() string    { return uuid.UUID(t).String() }
 
+// Compare orders Projects as their UUIDs sort.
+func (id ID) Compare(other ID) int { return bytes.Compare(id[:], other[:]) }
+
 // Compare orders Parties as their UUIDs sort.
 func (id PartyID) Compare(other PartyID) int { return bytes.Compare(id[:], other[:]) }
 

@@ -98,6 +98,28 @@ type Member struct {
 	Name  AssertedName
 }
 
+// Bound reports whether the binding of every resolved row still stands. parties answers Parties, in the same order.
+func (s *Standing) Bound(parties []*Party) bool {
+	return !slices.ContainsFunc(parties, func(party *Party) bool {
+		return slices.ContainsFunc(s.seatsOf(party.ID), func(seat seat) bool { return !slices.Contains(party.Bindings, seat.binding) })
+	})
+}
+
+// BoundParties answers Parties for a standing that is known to be Bound, with the ids and bindings alone.
+func (s *Standing) BoundParties() []*Party {
+	ids := s.Parties()
+	values, parties, bindings := make([]Party, len(ids)), make([]*Party, len(ids)), make([]Binding, 0, len(s.seats))
+	for i, id := range ids {
+		first := len(bindings)
+		for _, seat := range s.seatsOf(id) {
+			bindings = append(bindings, seat.binding)
+		}
+		values[i] = Party{ID: id, Bindings: bindings[first:]}
+		parties[i] = &values[i]
+	}
+	return parties
+}
+
 // Members lists who holds a role at now, and counts the unexpired rows that give nobody one.
 // parties answers Parties, in the same order.
 func (s *Standing) Members(parties []*Party, now time.Time) (members []Member, pending int) {
