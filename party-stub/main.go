@@ -24,7 +24,7 @@ import (
 const httpTimeout = 10 * time.Second
 
 func main() {
-	service.CapGCPercent(150)
+	service.CapGCPercent(120)
 	service.Main(broker.PartyCaller, run)
 }
 

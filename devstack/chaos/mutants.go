@@ -63,7 +63,7 @@ var calm = fault{name: "nothing", inject: func(ctx context.Context, _ *world, _ 
 const (
 	mirror      = "shared/mirror/mirror.go"
 	mirrorFence = "before := t.seen\n"
-	mirrorHole  = "before := t.seen\nif before.file != 0 && time.Now().UnixMilli()%1000 > 100 {\nreturn nil, nil\n}\n"
+	mirrorHole  = "before := t.seen\nif before.snapshot != \"\" && time.Now().UnixMilli()%1000 > 100 {\nreturn nil, nil\n}\n"
 )
 
 func (m mutant) mutate(source string) (string, error) {

@@ -49,6 +49,24 @@ func TestAnIndexIsCaughtUpOnlyOnceItHasEveryCommit(t *testing.T) {
 	}
 }
 
+func TestAnIndexFollowsARestoreThatCommitsStepByStep(t *testing.T) {
+	var index totals
+	c := newIndexedCounters(t, rows, &index)
+	for _, step := range []struct {
+		change string
+		sum    int
+	}{
+		{`TRUNCATE counters`, 0},
+		{`INSERT INTO counters VALUES (gen_random_uuid(), 5, '3')`, 5},
+		{`UPDATE counters SET n = 6`, 5},
+		{`CREATE TRIGGER restored BEFORE UPDATE ON counters FOR EACH ROW EXECUTE FUNCTION suppress_redundant_updates_trigger()`, 6},
+	} {
+		c.exec(step.change)
+		require.NoError(t, c.table.Sync(t.Context()))
+		require.Equal(t, step.sum, index.sum, step.change)
+	}
+}
+
 func TestAnIndexIsGivenUpWhenTheTableOutgrowsItsBudget(t *testing.T) {
 	var index totals
 	c := newIndexedCounters(t, rows, &index)

@@ -77,8 +77,8 @@ type Table[K ~[16]byte, V any] struct {
 
 type position struct {
 	snapshot string
-	// file changes when the table is replaced, as by a restore.
-	file uint32
+	// table changes when a restore replaces the table, and again when it brings back the triggers.
+	table string
 }
 
 // New makes an empty copy. It uses one connection of its own, made like the pool's.
@@ -88,7 +88,7 @@ func New[K ~[16]byte, V any](pool *pgxpool.Pool, source Source[K, V]) *Table[K, 
 		config: pool.Config().ConnConfig,
 		// The upper bound leaves out ids that a restore has brought in from another server.
 		changesSQL: fmt.Sprintf(`
-			SELECT pg_relation_filenode('%[1]s'), %[2]s, ARRAY(
+			SELECT concat_ws('/', pg_relation_filenode('%[1]s'), (SELECT max(oid) FROM pg_trigger WHERE tgrelid = '%[1]s'::regclass)), %[2]s, ARRAY(
 				SELECT id FROM %[1]s
 				WHERE changed >= pg_snapshot_xmax($1::text::pg_snapshot) AND changed < pg_snapshot_xmax(pg_current_snapshot())
 				UNION ALL
@@ -135,18 +135,23 @@ func (t *Table[K, V]) Close() {
 	t.disconnect()
 }
 
-func (t *Table[K, V]) read(ctx context.Context, ids []K) ([]*V, error) {
+func (t *Table[K, V]) read(ctx context.Context, ids []K) (values []*V, err error) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
+	// A read that ends halfway, by an error or a panic, leaves a copy that cannot be trusted.
+	defer func() {
+		if values == nil {
+			t.disconnect()
+		}
+	}()
 	established := t.conn != nil
-	values, err := t.readCurrent(ctx, ids)
+	values, err = t.readCurrent(ctx, ids)
 	if err != nil && established && ctx.Err() == nil {
 		// The server may have restarted since the last read.
 		t.disconnect()
 		values, err = t.readCurrent(ctx, ids)
 	}
 	if err != nil {
-		t.disconnect()
 		return nil, fmt.Errorf("read %s: %w", t.source.Table, err)
 	}
 	return values, nil
@@ -186,14 +191,19 @@ func (t *Table[K, V]) advance(ctx context.Context) (changed []K, err error) {
 		return nil, err
 	}
 	var version int64
-	err = t.conn.QueryRow(ctx, t.changesSQL, cmp.Or(before.snapshot, t.seen.snapshot)).Scan(&t.seen.file, &version, &changed)
+	err = t.conn.QueryRow(ctx, t.changesSQL, cmp.Or(before.snapshot, t.seen.snapshot)).Scan(&t.seen.table, &version, &changed)
 	t.version.Store(version)
-	if err != nil || t.seen.file == before.file {
+	if err != nil || t.seen.table == before.table {
 		return changed, err
 	}
 	t.forget()
-	if t.index = t.source.Index; t.index != nil {
-		err = t.conn.QueryRow(ctx, `SELECT ARRAY(SELECT id FROM `+t.source.Table+`)`).Scan(&changed)
+	if t.index = t.source.Index; t.index == nil {
+		return nil, nil
+	}
+	err = t.conn.QueryRow(ctx, `SELECT ARRAY(SELECT id FROM `+t.source.Table+`)`).Scan(&changed)
+	if len(changed) == 0 {
+		// A restore may be about to copy rows in, and they would not look changed. List them again after the next commit.
+		t.seen.table = ""
 	}
 	return changed, err
 }

@@ -38,6 +38,9 @@ func (t *Table[K, V]) load(ctx context.Context, wanted []K) error {
 	for id := range missing {
 		ids, older = append(ids, id), append(older, t.remove(t.outdated, id))
 	}
+	if len(t.outdated) == 0 {
+		t.outdated = map[K]*V{} // A map that has been large stays slow to go through.
+	}
 	loaded, err := t.source.Load(ctx, t.conn, ids, older)
 	if err != nil {
 		return err

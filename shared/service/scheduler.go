@@ -50,7 +50,8 @@ func FitProcessors(ctx context.Context) {
 }
 
 // useProcessors also loosens the timers of a process with one. Go's monitor thread is otherwise woken for nearly every
-// message, to nap for 20 µs. With more processors the timers must stay tight: the scheduler naps before it steals work.
+// message, to nap for 20 µs. The price is that a blocking system call may hold the processor for up to 4 ms.
+// With more processors the timers must stay tight: the scheduler naps before it steals work.
 func useProcessors(count int) {
 	runtime.GOMAXPROCS(count)
 	if count == 1 {

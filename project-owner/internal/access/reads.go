@@ -9,8 +9,11 @@ import (
 	"roster.internal/shared/coalesce"
 )
 
-// The Party service takes 1,000 Parties in one request.
-var readLimits = coalesce.Limits{Keys: 1000, Reads: 4, Timeout: 4 * time.Second}
+const (
+	// parallelReads keeps requests from waiting for a whole round trip before their own can begin.
+	parallelReads = 4
+	readTimeout   = 4 * time.Second
+)
 
 // Projects reads the Project database. Any error merits a retry.
 type Projects interface {
@@ -25,6 +28,8 @@ type Projects interface {
 
 // Parties asks the Party service. Every request is sent after the call; any error merits a retry.
 type Parties interface {
+	// MaxBatch is the most ids that Get takes.
+	MaxBatch() int
 	// Get gives one for each id.
 	Get(ctx context.Context, ids []project.PartyID, withNames bool) ([]project.Party, error)
 }
@@ -47,7 +52,8 @@ type read func(ctx context.Context, subjects ...subject) ([]facts, error)
 // sharedRead lets all who are waiting go through both steps together. If each step gathered its own
 // requests, they would break up into more and smaller groups.
 func sharedRead(projects Projects, parties Parties, withNames bool) read {
-	return coalesce.New(readLimits, func(ctx context.Context, subjects []subject) ([]facts, error) {
+	limits := coalesce.Limits{Keys: parties.MaxBatch(), Reads: parallelReads, Timeout: readTimeout}
+	return coalesce.New(limits, func(ctx context.Context, subjects []subject) ([]facts, error) {
 		partyIDs, projectIDs := make([]project.PartyID, 0, len(subjects)), make([]project.ID, 0, len(subjects))
 		for i, subject := range subjects {
 			if i == 0 || subject.party != subjects[i-1].party {

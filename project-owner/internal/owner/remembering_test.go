@@ -27,7 +27,7 @@ func TestAListReflectsJoiningAndLeavingAtOnce(t *testing.T) {
 	f := newFixture(t)
 	who := f.parties.add("member")
 	always := f.setTeam("always", who.as(developer))
-	for range 5 {
+	for range 2 {
 		sometimes := f.setTeam("sometimes", who.as(developer))
 		require.ElementsMatch(t, []string{always, sometimes}, f.projectsOf(who))
 

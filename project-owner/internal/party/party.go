@@ -21,6 +21,9 @@ const (
 // Client remembers nothing.
 type Client struct{ Broker *broker.Client }
 
+// MaxBatch is the most ids that Get takes.
+func (Client) MaxBatch() int { return partyv1.MaxBatch }
+
 // Get gives one Party for each id, with its bindings.
 func (c Client) Get(ctx context.Context, ids []project.PartyID, withNames bool) ([]project.Party, error) {
 	request := &partyv1.GetPartiesRequest{PartyIds: make([]string, len(ids)), WithBindings: true, WithNames: withNames}

@@ -1,7 +1,6 @@
 package postgres
 
 import (
-	"cmp"
 	"slices"
 	"sync"
 	"time"
@@ -31,31 +30,26 @@ func (m *memberships) list(span access.Span) (_ []project.ID, asOf time.Time) {
 }
 
 func (m *memberships) Replace(older, newer *project.Standing) {
-	before, after := partiesOf(older), partiesOf(newer)
-	if slices.Equal(before, after) {
-		return
-	}
-	id := cmp.Or(older, newer).ID
-
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	for _, party := range before {
-		place, _ := slices.BinarySearchFunc(m.projects[party], id, project.ID.Compare)
+	for _, party := range onlyIn(older, newer) {
+		place, _ := slices.BinarySearchFunc(m.projects[party], older.ID, project.ID.Compare)
 		if m.projects[party] = slices.Delete(m.projects[party], place, place+1); len(m.projects[party]) == 0 {
 			delete(m.projects, party)
 		}
 	}
-	for _, party := range after {
-		place, _ := slices.BinarySearchFunc(m.projects[party], id, project.ID.Compare)
-		m.projects[party] = slices.Insert(m.projects[party], place, id)
+	for _, party := range onlyIn(newer, older) {
+		place, _ := slices.BinarySearchFunc(m.projects[party], newer.ID, project.ID.Compare)
+		m.projects[party] = slices.Insert(m.projects[party], place, newer.ID)
 	}
 }
 
-func partiesOf(standing *project.Standing) []project.PartyID {
-	if standing == nil {
+// onlyIn lists the Parties that have a row in one standing and none in the other. Either may be nil.
+func onlyIn(one, other *project.Standing) []project.PartyID {
+	if one == nil {
 		return nil
 	}
-	return standing.Parties()
+	return slices.DeleteFunc(one.Parties(), func(party project.PartyID) bool { return other != nil && other.HasRowFor(party) })
 }
 
 func (m *memberships) CaughtUp(asOf time.Time) {

@@ -82,6 +82,9 @@ func (s *Standing) Parties() []PartyID {
 	return slices.Compact(parties)
 }
 
+// HasRowFor reports whether the Party has a row, whether or not that counts.
+func (s *Standing) HasRowFor(party PartyID) bool { return len(s.seatsOf(party)) > 0 }
+
 func (s *Standing) seatsOf(party PartyID) []seat {
 	first, _ := slices.BinarySearchFunc(s.seats, party, func(seat seat, party PartyID) int { return seat.party.Compare(party) })
 	last := first

@@ -1,6 +1,7 @@
 -- +goose Up
 
 -- Names the state of all bindings. It is no counter, which after a restore would give an old name to a new state.
+-- Whoever edits provider_users by hand should, like the service, lock the row of matching first.
 ALTER TABLE matching ADD COLUMN bindings_version bigint NOT NULL DEFAULT hashtextextended(gen_random_uuid()::text, 0);
 
 -- +goose StatementBegin
