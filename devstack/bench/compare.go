@@ -1,10 +1,10 @@
 package main
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"log"
+	"slices"
 	"time"
 
 	"roster.internal/devstack/population"
@@ -26,7 +26,11 @@ const (
 
 var services = []string{stack.Owner, stack.Party, stack.Edge, stack.Worker}
 
-func (b *bench) measureRoster(ctx context.Context) error {
+// heats are the loads that take turns with each other.
+var heats = [][]string{{checkC64, checkCached}, {checkC1}, {batch}, {listProjects}, {listMembers, httpMembers}}
+
+// enterRoster gets Roster ready for the comparison.
+func (b *bench) enterRoster(ctx context.Context) error {
 	if err := b.prepareUsual(ctx); err != nil {
 		return err
 	}
@@ -34,31 +38,38 @@ func (b *bench) measureRoster(ctx context.Context) error {
 	if err != nil {
 		return fmt.Errorf("sign in: %w", err)
 	}
-	return cmp.Or(
-		b.measure(ctx, "roster", checkC64, checks(b.usual, 64, uniform(usual))),
-		b.measureOthers(ctx, "roster", b.usual),
-		b.measure(ctx, "roster", httpMembers, site.memberLists()),
-		b.noteMemories(""),
-	)
-}
-
-func (b *bench) measureOthers(ctx context.Context, name string, s system) error {
-	return cmp.Or(
-		b.measure(ctx, name, checkC1, checks(s, 1, uniform(usual))),
-		b.measure(ctx, name, batch, batches(s, usual)),
-		b.measure(ctx, name, listProjects, projectLists(s, usual)),
-		b.measure(ctx, name, listMembers, memberLists(s, usual)),
-	)
-}
-
-func (b *bench) measure(ctx context.Context, system, name string, l load) error {
-	result, err := l.measure(ctx, b.Round)
-	if err != nil {
-		return fmt.Errorf("%s: %w", name, err)
-	}
-	log.Printf("%s %s: %.0f/s, p99 %.2f ms, rounds %.0f", system, name, result.PerSecond, result.P99Millis, result.Rounds)
-	b.report.add(system, name, result)
+	b.enter("roster", b.usual, entry{"roster", httpMembers, site.memberLists()})
 	return nil
+}
+
+func (b *bench) enter(name string, s system, own entry) {
+	b.entries = append(b.entries, own,
+		entry{name, checkC64, checks(s, 64, uniform(usual))},
+		entry{name, checkC1, checks(s, 1, uniform(usual))},
+		entry{name, batch, batches(s, usual)},
+		entry{name, listProjects, projectLists(s, usual)},
+		entry{name, listMembers, memberLists(s, usual)},
+	)
+}
+
+// compare measures the systems that have been entered, and then stops the peers.
+func (b *bench) compare(ctx context.Context) error {
+	defer b.stopPeers()
+	for i, heat := range heats {
+		entries := slices.DeleteFunc(slices.Clone(b.entries), func(e entry) bool { return !slices.Contains(heat, e.name) })
+		if err := b.measureInTurns(ctx, b.Round, entries...); err != nil {
+			return err
+		}
+		if i == 0 {
+			if err := b.notePeerMemories(); err != nil {
+				return err
+			}
+		}
+	}
+	if b.usual.Population == nil {
+		return nil
+	}
+	return b.noteMemories("")
 }
 
 // prepareUsual leaves Roster running, with the usual Projects imported and fresh.

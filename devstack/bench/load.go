@@ -1,18 +1,12 @@
 package main
 
 import (
-	"cmp"
 	"context"
 	"math/rand/v2"
 	"slices"
 	"time"
 
 	"golang.org/x/sync/errgroup"
-)
-
-const (
-	rounds = 3
-	warmUp = 3 * time.Second
 )
 
 // operation makes one request and verifies its answer.
@@ -34,26 +28,22 @@ type figure struct {
 	Rounds    []float64 `json:"rounds_per_second,omitempty"`
 }
 
-// measure stops at the first error or wrong answer.
-func (l load) measure(ctx context.Context, round time.Duration) (figure, error) {
-	if _, err := l.run(ctx, warmUp); err != nil {
-		return figure{}, err
-	}
-	figures, rates := make([]figure, rounds), make([]float64, rounds)
-	for i := range figures {
-		var err error
-		if figures[i], err = l.run(ctx, round); err != nil {
-			return figure{}, err
-		}
-		rates[i] = figures[i].PerSecond
-	}
-	slices.SortFunc(figures, func(a, b figure) int { return cmp.Compare(a.PerSecond, b.PerSecond) })
-	median := figures[rounds/2]
-	median.Rounds = rates
-	return median, nil
+// sample is what a load did in one or more turns.
+type sample struct {
+	latencies []time.Duration
+	took      time.Duration
 }
 
-func (l load) run(ctx context.Context, duration time.Duration) (figure, error) {
+func (l load) figureOf(s sample) figure {
+	return figure{
+		PerSecond: float64(len(s.latencies)*max(l.answers, 1)) / s.took.Seconds(),
+		P50Millis: percentile(s.latencies, 50),
+		P99Millis: percentile(s.latencies, 99),
+	}
+}
+
+// run stops at the first error or wrong answer.
+func (l load) run(ctx context.Context, duration time.Duration) (sample, error) {
 	group, ctx := errgroup.WithContext(ctx)
 	latencies := make([][]time.Duration, l.inFlight)
 	began := time.Now()
@@ -74,15 +64,8 @@ func (l load) run(ctx context.Context, duration time.Duration) (figure, error) {
 			return nil
 		})
 	}
-	if err := group.Wait(); err != nil {
-		return figure{}, err
-	}
-	took, all := time.Since(began), slices.Concat(latencies...)
-	return figure{
-		PerSecond: float64(len(all)*max(l.answers, 1)) / took.Seconds(),
-		P50Millis: percentile(all, 50),
-		P99Millis: percentile(all, 99),
-	}, nil
+	err := group.Wait()
+	return sample{took: time.Since(began), latencies: slices.Concat(latencies...)}, err
 }
 
 // percentile is by nearest rank, in milliseconds. It sorts the samples.

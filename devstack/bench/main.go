@@ -35,8 +35,10 @@ type bench struct {
 	suite            *stack.Stack
 	caller, operator *broker.Client
 	// usual is set once its Projects have been imported.
-	usual  roster
-	report *report
+	usual   roster
+	entries []entry
+	peers   []peerServer
+	report  *report
 }
 
 func main() { longrun.Main(run) }
@@ -57,12 +59,16 @@ func run(ctx context.Context, binDir string) (err error) {
 	if err := b.start(ctx, "usual", nil); err != nil {
 		return err
 	}
+	if err := b.makeRoom(ctx); err != nil {
+		return err
+	}
 	defer b.report.print(os.Stdout)
 	// Those after upkeep add Projects or replace the suite, which would spoil the earlier ones.
 	err = longrun.Run("BENCH_PARTS", b.Parts, []longrun.Part{
-		{Name: "roster", Run: func() error { return b.measureRoster(ctx) }},
-		{Name: "openfga", Run: func() error { return b.measurePeer(ctx, &openFGA{}) }},
-		{Name: "spicedb", Run: func() error { return b.measurePeer(ctx, &spiceDB{}) }},
+		{Name: "roster", Run: func() error { return b.enterRoster(ctx) }},
+		{Name: "openfga", Run: func() error { return b.enterPeer(ctx, &openFGA{}) }},
+		{Name: "spicedb", Run: func() error { return b.enterPeer(ctx, &spiceDB{}) }},
+		{Run: func() error { return b.compare(ctx) }},
 		{Name: "upkeep", Run: func() error { return b.measureUpkeep(ctx) }},
 		{Name: "shapes", Run: func() error { return b.measureShapes(ctx) }},
 		{Name: "tenfold", Run: func() error { return b.measureTenfold(ctx) }},
@@ -87,6 +93,7 @@ func (b *bench) start(ctx context.Context, name string, settings map[string]stri
 }
 
 func (b *bench) stop() {
+	b.stopPeers()
 	for _, client := range []*broker.Client{b.caller, b.operator} {
 		if client != nil {
 			client.Close()

@@ -53,11 +53,13 @@ func (*openFGA) serveArgs(databaseURL, addr string, cached bool) []string {
 
 func (*openFGA) dialOptions() []grpc.DialOption { return nil }
 
-func (o *openFGA) use(conn *grpc.ClientConn, cached bool) {
-	o.client, o.consistency = fga.NewOpenFGAServiceClient(conn), fga.ConsistencyPreference_HIGHER_CONSISTENCY
+func (o *openFGA) using(conn *grpc.ClientConn, cached bool) peer {
+	copied := *o
+	copied.client, copied.consistency = fga.NewOpenFGAServiceClient(conn), fga.ConsistencyPreference_HIGHER_CONSISTENCY
 	if cached {
-		o.consistency = fga.ConsistencyPreference_MINIMIZE_LATENCY
+		copied.consistency = fga.ConsistencyPreference_MINIMIZE_LATENCY
 	}
+	return &copied
 }
 
 func (o *openFGA) writeSchema(ctx context.Context) error {

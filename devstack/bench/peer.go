@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"math/rand/v2"
 	"net/url"
@@ -16,6 +17,7 @@ import (
 	"google.golang.org/grpc/health/grpc_health_v1"
 
 	"roster.internal/devstack/population"
+	"roster.internal/devstack/stack"
 	"roster.internal/shared/localserver"
 )
 
@@ -32,8 +34,8 @@ type peer interface {
 	migrateArgs(databaseURL string) []string
 	serveArgs(databaseURL, addr string, cached bool) []string
 	dialOptions() []grpc.DialOption
-	// use says where to send requests, and whether their answers may come from the cache.
-	use(conn *grpc.ClientConn, cached bool)
+	// using gives a copy that sends its requests over conn, and lets their answers come from the cache or not.
+	using(conn *grpc.ClientConn, cached bool) peer
 	writeSchema(ctx context.Context) error
 	write(ctx context.Context, grants []grant) error
 }
@@ -53,12 +55,15 @@ func permissionOf(q question) string {
 	return "view"
 }
 
-// measurePeer loads the usual Projects into a new database, then measures strong answers and cached ones.
-func (b *bench) measurePeer(ctx context.Context, p peer) error {
-	// Roster's renewals would take processor time from the peer.
-	for _, process := range b.suite.Processes(services...) {
-		process.Stop()
-	}
+// peerServer is one running peer.
+type peerServer struct {
+	name    string
+	conn    *grpc.ClientConn
+	process *localserver.Process
+}
+
+// enterPeer loads the usual Projects into a new database, and serves that twice: for strong answers and for cached ones.
+func (b *bench) enterPeer(ctx context.Context, p peer) error {
 	databaseURL, err := b.newDatabase(ctx, p.program())
 	if err != nil {
 		return err
@@ -66,62 +71,82 @@ func (b *bench) measurePeer(ctx context.Context, p peer) error {
 	if output, err := exec.CommandContext(ctx, p.program(), p.migrateArgs(databaseURL)...).CombinedOutput(); err != nil {
 		return fmt.Errorf("migrate: %w\n%s", err, output)
 	}
-	err = b.serve(ctx, p, databaseURL, false, func(pid int) error {
-		if err := b.loadPeer(ctx, p, databaseURL); err != nil {
-			return err
-		}
-		if err := b.measure(ctx, p.program(), checkC64, checks(p, 64, uniform(usual))); err != nil {
-			return err
-		}
-		if err := b.noteMemory(p.program(), pid); err != nil {
-			return err
-		}
-		return b.measureOthers(ctx, p.program(), p)
-	})
+	strong, err := b.serve(ctx, p, databaseURL, false)
 	if err != nil {
 		return err
 	}
-	return b.serve(ctx, p, databaseURL, true, func(int) error {
-		warmed, ask, random := make([]question, warmedChecks), uniform(usual), rand.New(rand.NewPCG(1, 1))
-		for i := range warmed {
-			warmed[i] = ask(random)
-		}
-		err := population.ForEach(ctx, len(warmed), func(ctx context.Context, i int) error { return warmed[i].verify(p.check(ctx, warmed[i])) })
-		if err != nil {
-			return err
-		}
-		return b.measure(ctx, p.program(), checkCached, checks(p, 64, func(random *rand.Rand) question { return warmed[random.IntN(len(warmed))] }))
-	})
+	if err := b.loadPeer(ctx, strong, databaseURL); err != nil {
+		return err
+	}
+	cached, err := b.serve(ctx, strong, databaseURL, true)
+	if err != nil {
+		return err
+	}
+
+	warmed, ask, random := make([]question, warmedChecks), uniform(usual), rand.New(rand.NewPCG(1, 1))
+	for i := range warmed {
+		warmed[i] = ask(random)
+	}
+	askWarmed := func(random *rand.Rand) question { return warmed[random.IntN(len(warmed))] }
+	b.enter(p.program(), strong, entry{p.program(), checkCached, checks(cached, 64, askWarmed)})
+	return population.ForEach(ctx, len(warmed), func(ctx context.Context, i int) error { return warmed[i].verify(cached.check(ctx, warmed[i])) })
 }
 
-func (b *bench) serve(ctx context.Context, p peer, databaseURL string, cached bool, work func(pid int) error) error {
+// serve starts a server, which runs until stopPeers, and gives the peer that asks it.
+func (b *bench) serve(ctx context.Context, p peer, databaseURL string, cached bool) (peer, error) {
 	port, err := localserver.FreePort()
 	if err != nil {
-		return err
+		return nil, err
 	}
-	addr := localserver.Addr(port)
+	addr, name := localserver.Addr(port), p.program()
+	if cached {
+		name += "_cached"
+	}
 	conn, err := grpc.NewClient(addr, append(p.dialOptions(), grpc.WithTransportCredentials(insecure.NewCredentials()))...)
 	if err != nil {
-		return err
+		return nil, err
 	}
-	defer conn.Close()
 	process, err := localserver.Program{
-		Name: p.program(), Path: p.program(), Args: p.serveArgs(databaseURL, addr, cached),
-		Env: []string{"GOGC=" + gcPercent}, Log: filepath.Join(b.suite.Dir, p.program()+".log"),
+		Name: name, Path: p.program(), Args: p.serveArgs(databaseURL, addr, cached),
+		Env: []string{"GOGC=" + gcPercent}, Log: filepath.Join(b.suite.Dir, name+".log"),
 		Ready: func(ctx context.Context) error {
 			_, err := grpc_health_v1.NewHealthClient(conn).Check(ctx, &grpc_health_v1.HealthCheckRequest{})
 			return err
 		},
 	}.Start()
 	if err != nil {
+		return nil, errors.Join(err, conn.Close())
+	}
+	b.peers = append(b.peers, peerServer{name: name, conn: conn, process: process})
+	return p.using(conn, cached), process.WaitReady(ctx)
+}
+
+func (b *bench) notePeerMemories() error {
+	for _, server := range b.peers {
+		if err := b.noteMemory(server.name, server.process.Pid()); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (b *bench) stopPeers() {
+	for _, server := range b.peers {
+		_ = server.conn.Close() // Fails only if it is closed already.
+		server.process.Stop()
+	}
+	b.peers = nil
+}
+
+// makeRoom lets PostgreSQL's buffers hold every system's data, so that no turn evicts another's.
+func (b *bench) makeRoom(ctx context.Context) error {
+	if err := execute(ctx, b.suite.AdminDatabaseURL, "ALTER SYSTEM SET shared_buffers = '1GB'"); err != nil {
 		return err
 	}
-	defer process.Stop()
-	if err := process.WaitReady(ctx); err != nil {
+	if err := b.suite.Process(stack.Postgres).Restart(ctx); err != nil {
 		return err
 	}
-	p.use(conn, cached)
-	return work(process.Pid())
+	return b.suite.WaitReady(ctx)
 }
 
 func (b *bench) loadPeer(ctx context.Context, p peer, databaseURL string) error {

@@ -42,12 +42,12 @@ func (b *bench) measureShapes(ctx context.Context) error {
 		return err
 	}
 	return cmp.Or(
-		b.measure(ctx, "roster", "check_c64_hot_project", checks(b.usual, 64, func(random *rand.Rand) question { return askAbout(usual, 0, random) })),
-		b.measure(ctx, "roster", "check_c64_json", checks(jsonRoster{b.usual}, 64, uniform(usual))),
-		b.measure(ctx, "roster", "check_c64_256_members", checks(large, 64, uniform(largeTeams))),
-		b.measure(ctx, "roster", "list_members_256", memberLists(large, largeTeams)),
-		b.measure(ctx, "roster", "http_members_256", site.memberLists()),
-		b.measure(ctx, "roster", "list_projects_1000", projectLists(busy, busyParty)),
+		b.measure(ctx, "check_c64_hot_project", checks(b.usual, 64, func(random *rand.Rand) question { return askAbout(usual, 0, random) })),
+		b.measure(ctx, "check_c64_json", checks(jsonRoster{b.usual}, 64, uniform(usual))),
+		b.measure(ctx, "check_c64_256_members", checks(large, 64, uniform(largeTeams))),
+		b.measure(ctx, "list_members_256", memberLists(large, largeTeams)),
+		b.measure(ctx, "http_members_256", site.memberLists()),
+		b.measure(ctx, "list_projects_1000", projectLists(busy, busyParty)),
 		b.measureStorm(ctx),
 	)
 }
@@ -90,7 +90,7 @@ func (b *bench) measureStorm(ctx context.Context) error {
 	group, ctx := errgroup.WithContext(ctx)
 	group.Go(func() error {
 		defer close(measured)
-		return b.measure(ctx, "roster", "check_c64_storm", lenient)
+		return b.measure(ctx, "check_c64_storm", lenient)
 	})
 	group.Go(func() error {
 		pace := time.NewTicker(time.Second / stormChangesPerSecond)

@@ -62,13 +62,15 @@ func (presharedKey) GetRequestMetadata(context.Context, ...string) (map[string]s
 	return map[string]string{"authorization": "Bearer " + spiceDBKey}, nil
 }
 
-func (s *spiceDB) use(conn *grpc.ClientConn, cached bool) {
-	s.schemas, s.client = spice.NewSchemaServiceClient(conn), spice.NewPermissionsServiceClient(conn)
-	s.consistency = &spice.Consistency{Requirement: &spice.Consistency_FullyConsistent{FullyConsistent: true}}
+func (s *spiceDB) using(conn *grpc.ClientConn, cached bool) peer {
+	copied := *s
+	copied.schemas, copied.client = spice.NewSchemaServiceClient(conn), spice.NewPermissionsServiceClient(conn)
+	copied.consistency = &spice.Consistency{Requirement: &spice.Consistency_FullyConsistent{FullyConsistent: true}}
 	if cached {
 		// An hour's quantization would otherwise answer from before the grants were written.
-		s.consistency.Requirement = &spice.Consistency_AtLeastAsFresh{AtLeastAsFresh: s.lastWrite}
+		copied.consistency.Requirement = &spice.Consistency_AtLeastAsFresh{AtLeastAsFresh: s.lastWrite}
 	}
+	return &copied
 }
 
 func (s *spiceDB) writeSchema(ctx context.Context) error {

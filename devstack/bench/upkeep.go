@@ -157,11 +157,9 @@ func (b *bench) measureTenfold(ctx context.Context) error {
 			return err
 		}
 		// Each round spans a whole renewal cycle, so that none can miss the sweep.
-		result, err := checks(large, 64, uniform(seed)).measure(ctx, defaultBudget/2)
-		if err != nil {
+		if err := b.measureInTurns(ctx, defaultBudget/2, entry{"roster", "check_c64_tenfold", checks(large, 64, uniform(seed))}); err != nil {
 			return err
 		}
-		b.report.add("roster", "check_c64_tenfold", result)
 		return b.noteMemories("_tenfold")
 	})
 }

@@ -29,7 +29,7 @@ func Main(run func(ctx context.Context, binDir string) error) {
 	}
 }
 
-// Part can be run by itself.
+// Part can be run by itself. One without a name is run in any case.
 type Part struct {
 	Name string
 	Run  func() error
@@ -39,7 +39,9 @@ type Part struct {
 func Run(setting string, chosen []string, parts []Part) error {
 	known := []string{"all"}
 	for _, part := range parts {
-		known = append(known, part.Name)
+		if part.Name != "" {
+			known = append(known, part.Name)
+		}
 	}
 	wanted := map[string]bool{}
 	for _, typed := range chosen {
@@ -49,7 +51,11 @@ func Run(setting string, chosen []string, parts []Part) error {
 		}
 	}
 	for _, part := range parts {
-		if wanted[part.Name] || wanted["all"] {
+		if part.Name == "" {
+			if err := part.Run(); err != nil {
+				return err
+			}
+		} else if wanted[part.Name] || wanted["all"] {
 			log.Print("=== ", part.Name)
 			if err := part.Run(); err != nil {
 				return fmt.Errorf("%s: %w", part.Name, err)
