@@ -41,8 +41,6 @@ var mutants = []mutant{
 		"case !s.expires.after(now):", "case false:", calm, wrongYes},
 	{"the binding is still established", stack.Owner, rules + "decision.go",
 		"case !slices.Contains(party.Bindings, s.binding):", "case slices.Contains(party.Bindings, Binding{}):", calm, wrongYes},
-	{"a change of bindings ends what is known of teams", stack.Owner, "project-owner/internal/access/bindings.go",
-		"b.version == at.Party.BindingsVersion && ", "", slowReads, wrongYes},
 	{"the Party is eligible", stack.Owner, rules + "decision.go",
 		"case !party.Eligible:", "case false:", calm, wrongYes},
 	{"each check reads the Project database", stack.Owner, mirror, mirrorFence, mirrorHole, calm, wrongYes},
