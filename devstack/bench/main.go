@@ -8,6 +8,7 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
+	"slices"
 	"time"
 
 	"github.com/caarlos0/env/v11"
@@ -44,11 +45,27 @@ type bench struct {
 func main() { longrun.Main(run) }
 
 func run(ctx context.Context, binDir string) (err error) {
-	b := &bench{report: newReport()}
+	b := &bench{binDir: binDir, report: newReport()}
 	if b.config, err = env.ParseAs[config](); err != nil {
 		return err
 	}
-	b.binDir = binDir
+	entrants := []longrun.Part{
+		{Name: "roster", Run: func() error { return b.enterRoster(ctx) }},
+		{Name: "openfga", Run: func() error { return b.enterPeer(ctx, &openFGA{}) }},
+		{Name: "spicedb", Run: func() error { return b.enterPeer(ctx, &spiceDB{}) }},
+	}
+	// Those after upkeep add Projects or replace the suite, which would spoil the earlier ones.
+	solos := []longrun.Part{
+		{Name: "upkeep", Run: func() error { return b.measureUpkeep(ctx) }},
+		{Name: "shapes", Run: func() error { return b.measureShapes(ctx) }},
+		{Name: "tenfold", Run: func() error { return b.measureTenfold(ctx) }},
+		{Name: "growth", Run: func() error { return b.measureGrowth(ctx) }},
+	}
+	chosen, err := longrun.Choose("BENCH_PARTS", b.Parts, slices.Concat(entrants, solos))
+	if err != nil {
+		return err
+	}
+
 	if b.Dir == "" {
 		if b.Dir, err = os.MkdirTemp("", "roster-bench-"); err != nil {
 			return err
@@ -63,17 +80,12 @@ func run(ctx context.Context, binDir string) (err error) {
 		return err
 	}
 	defer b.report.print(os.Stdout)
-	// Those after upkeep add Projects or replace the suite, which would spoil the earlier ones.
-	err = longrun.Run("BENCH_PARTS", b.Parts, []longrun.Part{
-		{Name: "roster", Run: func() error { return b.enterRoster(ctx) }},
-		{Name: "openfga", Run: func() error { return b.enterPeer(ctx, &openFGA{}) }},
-		{Name: "spicedb", Run: func() error { return b.enterPeer(ctx, &spiceDB{}) }},
-		{Run: func() error { return b.compare(ctx) }},
-		{Name: "upkeep", Run: func() error { return b.measureUpkeep(ctx) }},
-		{Name: "shapes", Run: func() error { return b.measureShapes(ctx) }},
-		{Name: "tenfold", Run: func() error { return b.measureTenfold(ctx) }},
-		{Name: "growth", Run: func() error { return b.measureGrowth(ctx) }},
-	})
+	if err = chosen.Run(entrants); err == nil {
+		err = b.compare(ctx)
+	}
+	if err == nil {
+		err = chosen.Run(solos)
+	}
 	return errors.Join(err, b.report.save(b.Out, b.Chart))
 }
 

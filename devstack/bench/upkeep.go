@@ -143,6 +143,9 @@ func (b *bench) measureTenfold(ctx context.Context) error {
 	if err := b.start(ctx, "tenfold", nil); err != nil {
 		return err
 	}
+	if err := b.makeRoom(ctx); err != nil {
+		return err
+	}
 	seed := usual
 	seed.Projects, seed.Users = 10*usual.Projects, 10*usual.Users
 	large, err := b.populate(ctx, seed, b.importQuickly)

@@ -41,12 +41,17 @@ func run(ctx context.Context, binDir string) error {
 			return t.verdict()
 		})
 	}
-	return longrun.Run("CHAOS_PARTS", c.Parts, []longrun.Part{
+	parts := []longrun.Part{
 		{Name: "restarts", Run: func() error { return underLoad(func(t *trial) error { return t.restartInTurn(ctx) }) }},
 		{Name: "overload", Run: func() error { return inWorld(ctx, c.binDir, func(w *world) error { return overloadEach(ctx, w) }) }},
 		{Name: "faults", Run: func() error {
 			return underLoad(func(t *trial) error { return t.sufferMany(ctx, c.Faults, c.Answers) })
 		}},
 		{Name: "fences", Run: func() error { return removeFences(ctx, c) }},
-	})
+	}
+	chosen, err := longrun.Choose("CHAOS_PARTS", c.Parts, parts)
+	if err != nil {
+		return err
+	}
+	return chosen.Run(parts)
 }

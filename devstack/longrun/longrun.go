@@ -29,33 +29,35 @@ func Main(run func(ctx context.Context, binDir string) error) {
 	}
 }
 
-// Part can be run by itself. One without a name is run in any case.
+// Part can be run by itself.
 type Part struct {
 	Name string
 	Run  func() error
 }
 
-// Run runs the chosen parts, or every one for "all", in their own order and until one fails.
-func Run(setting string, chosen []string, parts []Part) error {
+// Choice is the names of the parts to run.
+type Choice map[string]bool
+
+// Choose reads a setting that names some of the parts, or "all".
+func Choose(setting string, typed []string, parts []Part) (Choice, error) {
 	known := []string{"all"}
 	for _, part := range parts {
-		if part.Name != "" {
-			known = append(known, part.Name)
+		known = append(known, part.Name)
+	}
+	choice := Choice{}
+	for _, given := range typed {
+		name := strings.ToLower(strings.TrimSpace(given))
+		if choice[name] = true; !slices.Contains(known, name) {
+			return nil, fmt.Errorf("%s: %q is not one of %s", setting, given, strings.Join(known, ", "))
 		}
 	}
-	wanted := map[string]bool{}
-	for _, typed := range chosen {
-		name := strings.ToLower(strings.TrimSpace(typed))
-		if wanted[name] = true; !slices.Contains(known, name) {
-			return fmt.Errorf("%s: %q is not one of %s", setting, typed, strings.Join(known, ", "))
-		}
-	}
+	return choice, nil
+}
+
+// Run runs those of the parts that were chosen, in their own order and until one fails.
+func (c Choice) Run(parts []Part) error {
 	for _, part := range parts {
-		if part.Name == "" {
-			if err := part.Run(); err != nil {
-				return err
-			}
-		} else if wanted[part.Name] || wanted["all"] {
+		if c[part.Name] || c["all"] {
 			log.Print("=== ", part.Name)
 			if err := part.Run(); err != nil {
 				return fmt.Errorf("%s: %w", part.Name, err)
