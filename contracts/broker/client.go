@@ -84,7 +84,7 @@ func (op Operation[Req, Resp]) Call(ctx context.Context, client *Client, request
 }
 
 func (c *Client) call(ctx context.Context, subject string, request, response proto.Message) error {
-	body, err := proto.Marshal(request)
+	body, err := Marshal(request)
 	if err != nil {
 		return localError(InvalidArgument, "encode a request for "+subject, err)
 	}
@@ -109,18 +109,10 @@ func (c *Client) call(ctx context.Context, subject string, request, response pro
 		_ = proto.Unmarshal(reply.Data, &failure) // The header decides; the body only explains.
 		return &Error{Code: Code(code), Message: failure.GetMessage()}
 	}
-	if err := unmarshalReply(reply.Data, response); err != nil {
+	if err := Unmarshal(reply.Data, response); err != nil {
 		return localError(Unavailable, "malformed reply on "+subject, err)
 	}
 	return nil
-}
-
-// unmarshalReply may leave the reply's strings pointing into body, which nothing else uses.
-func unmarshalReply(body []byte, reply proto.Message) error {
-	if generated, ok := reply.(interface{ UnmarshalVTUnsafe([]byte) error }); ok {
-		return generated.UnmarshalVTUnsafe(body)
-	}
-	return proto.Unmarshal(body, reply)
 }
 
 func localError(code Code, doing string, cause error) *Error {

@@ -10,9 +10,6 @@ import (
 	"roster.internal/contracts/broker"
 )
 
-// maxNesting is well above the depth of any of our messages.
-const maxNesting = 16
-
 // format is how the bodies of one request and its reply are encoded.
 type format int
 
@@ -33,18 +30,15 @@ func (f format) marshal(message proto.Message) ([]byte, error) {
 	if f == jsonFormat {
 		return protojson.MarshalOptions{UseProtoNames: true, EmitDefaultValues: true}.Marshal(message)
 	}
-	if generated, ok := message.(interface{ MarshalVT() ([]byte, error) }); ok {
-		return generated.MarshalVT()
-	}
-	return proto.Marshal(message)
+	return broker.Marshal(message)
 }
 
 // unmarshal refuses unknown JSON fields: a misspelt auth_version must not go unchecked.
 func (f format) unmarshal(body []byte, message proto.Message) error {
 	if f == jsonFormat && len(body) > 0 {
-		return protojson.UnmarshalOptions{RecursionLimit: maxNesting}.Unmarshal(body, message)
+		return protojson.UnmarshalOptions{RecursionLimit: broker.MaxNesting}.Unmarshal(body, message)
 	}
-	return proto.UnmarshalOptions{RecursionLimit: maxNesting}.Unmarshal(body, message)
+	return broker.Unmarshal(body, message)
 }
 
 type malformedBody struct{ cause error }

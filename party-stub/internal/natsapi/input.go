@@ -3,6 +3,7 @@ package natsapi
 import (
 	"cmp"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/google/uuid"
 
@@ -41,6 +42,8 @@ func storable(field, value string, limit int) error {
 		return invalid("%s is over %d bytes", field, limit)
 	case strings.Contains(value, "\x00"):
 		return invalid("%s holds a NUL character", field)
+	case !utf8.ValidString(value):
+		return invalid("%s is not UTF-8", field)
 	}
 	return nil
 }
