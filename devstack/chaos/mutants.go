@@ -40,7 +40,7 @@ var mutants = []mutant{
 	{"grants expire", stack.Owner, rules + "decision.go",
 		"case !s.expires.after(now):", "case false:", calm, wrongYes},
 	{"the binding is still established", stack.Owner, rules + "decision.go",
-		"case !slices.Contains(party.Bindings, s.binding):", "case slices.Contains(party.Bindings, Binding{}):", calm, wrongYes},
+		"case !s.boundTo(party):", "case false:", calm, wrongYes},
 	{"the Party is eligible", stack.Owner, rules + "decision.go",
 		"case !party.Eligible:", "case false:", calm, wrongYes},
 	{"each check reads the Project database", stack.Owner, mirror, mirrorFence, mirrorHole, calm, wrongYes},

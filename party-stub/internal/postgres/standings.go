@@ -43,7 +43,7 @@ func (s *Store) loadStandings(ctx context.Context, conn *pgx.Conn, ids []party.I
 		&row.Name, &row.NameRevision, &row.NameCurrent, &binding.ID, &binding.Revision,
 	}, func() error {
 		if standing[id] == nil {
-			standing[id] = new(row)
+			standing[id] = withRoomForBinding(row)
 		}
 		if binding.ID != 0 {
 			standing[id].Bindings = append(standing[id].Bindings, binding)
@@ -51,4 +51,14 @@ func (s *Store) loadStandings(ctx context.Context, conn *pgx.Conn, ids []party.I
 		return nil
 	})
 	return standing, err
+}
+
+// withRoomForBinding keeps the usual one binding beside its Party, which spares each request a cache miss.
+func withRoomForBinding(standing party.Standing) *party.Standing {
+	both := &struct {
+		party.Standing
+		room [1]party.Binding
+	}{Standing: standing}
+	both.Bindings = both.room[:0]
+	return &both.Standing
 }

@@ -2,11 +2,13 @@ package postgres
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 	"unique"
 
 	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgtype"
 	"github.com/jackc/pgx/v5/pgtype/zeronull"
 
 	"roster.internal/project-owner/internal/project"
@@ -15,7 +17,8 @@ import (
 // Each list of columns stands beside pointers to the fields that it is both read into and written from.
 
 const (
-	identityColumns = `id, provider, instance, external_id, incarnation <> (SELECT incarnation())`
+	keyColumns      = `id, provider, instance, external_id`
+	identityColumns = keyColumns + `, incarnation <> (SELECT incarnation())`
 	headColumns     = `scope, generation, source_withdrawn, name, lifecycle, revision, fingerprint,
 		authority_revision, status, read_expected_by, withheld, evidence_generation, evidence_acquisition,
 		evidence_sequence, evidence_revision, evidence_fingerprint, valid_until`
@@ -25,11 +28,14 @@ const (
 
 	selectHeads    = `SELECT ` + identityColumns + `, ` + headColumns + ` FROM projects `
 	selectProjects = `SELECT ` + identityColumns + `, ` + headColumns + `, ` + workColumns + ` FROM projects `
+	selectMembers  = `SELECT project_id, ` + rowColumns + ` FROM members WHERE project_id = ANY ($1) ORDER BY project_id, position`
 )
 
-func identityFields(h *project.Head) []any {
-	return []any{&h.ID, &h.Enrolment.Source.Provider, &h.Enrolment.Source.Instance, &h.ExternalID, &h.Restored}
+func keyFields(h *project.Head) []any {
+	return []any{&h.ID, &h.Enrolment.Source.Provider, &h.Enrolment.Source.Instance, &h.ExternalID}
 }
+
+func identityFields(h *project.Head) []any { return append(keyFields(h), &h.Restored) }
 
 func headFields(h *project.Head) []any {
 	enrolment, evidence := &h.Enrolment, &h.Evidence
@@ -57,7 +63,7 @@ func rowFields(r *project.Row) []any {
 
 func scanHead(row pgx.CollectableRow) (*project.Head, error) {
 	h := new(project.Head)
-	err := row.Scan(append(identityFields(h), headFields(h)...)...)
+	err := row.Scan(slices.Concat(identityFields(h), headFields(h))...)
 	// Most Projects have these in common. One copy of each stays in the processor's cache, where thousands would not.
 	source := &h.Enrolment.Source
 	for _, text := range []*string{&source.Provider, &source.Instance, &source.Scope, (*string)(&h.Lifecycle), (*string)(&h.Marked)} {
@@ -68,10 +74,10 @@ func scanHead(row pgx.CollectableRow) (*project.Head, error) {
 
 func scanProject(row pgx.CollectableRow) (*project.Project, error) {
 	p := new(project.Project)
-	return p, row.Scan(append(append(identityFields(&p.Head), headFields(&p.Head)...), workFields(&p.Work)...)...)
+	return p, row.Scan(slices.Concat(identityFields(&p.Head), headFields(&p.Head), workFields(&p.Work))...)
 }
 
-// collectMembers groups the result of selecting project_id and rowColumns.
+// collectMembers groups the result of selectMembers.
 func collectMembers(rows pgx.Rows) (map[project.ID][]project.Row, error) {
 	members := map[project.ID][]project.Row{}
 	var id project.ID
@@ -81,6 +87,25 @@ func collectMembers(rows pgx.Rows) (map[project.ID][]project.Row, error) {
 		return nil
 	})
 	return members, err
+}
+
+// column turns a list into one array parameter.
+func column[T, V any](items []T, value func(T) V) []V {
+	values := make([]V, len(items))
+	for i, item := range items {
+		values[i] = value(item)
+	}
+	return values
+}
+
+// transpose turns a list, which must not be empty, into one array parameter for each field.
+func transpose[T any](items []T, fields func(T) []any) []any {
+	rows := column(items, fields)
+	arrays := make([]any, len(rows[0]))
+	for i := range arrays {
+		arrays[i] = pgtype.FlatArray[any](column(rows, func(row []any) any { return row[i] }))
+	}
+	return arrays
 }
 
 // assignments makes "(a, b) = ($first, $first+1)".

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"time"
 
+	"github.com/jackc/pgx/v5"
+
 	"roster.internal/project-owner/internal/project"
 )
 
@@ -14,6 +16,7 @@ const (
 	inOrder    = ` ORDER BY id FOR NO KEY UPDATE`
 	ofInstance = `WHERE provider = $1 AND instance = $2 `
 	ofSource   = ofInstance + `AND scope = $3 `
+	misplaced  = `((scope <> $3 OR lifecycle = 'removed') AND lifecycle <> 'closed' AND NOT withheld)`
 )
 
 // lock selects Projects for a change. One that came out of a backup is recovered before anyone sees it.
@@ -58,9 +61,13 @@ func (t *transaction) LockDue(ctx context.Context, instance project.Instance, up
 	return due, nil
 }
 
+func (t *transaction) Unsettled(ctx context.Context, source project.Source, externalIDs []string) ([]string, error) {
+	return queryAll(ctx, t, pgx.RowTo[string], `SELECT unnest($4::text[]) EXCEPT
+		SELECT external_id FROM projects `+ofInstance+`AND external_id = ANY ($4) AND NOT `+misplaced, source.Provider, source.Instance, source.Scope, externalIDs)
+}
+
 func (t *transaction) LockMisplaced(ctx context.Context, source project.Source, externalIDs []string) ([]*project.Project, error) {
-	return t.lock(ctx, ofInstance+`AND external_id = ANY ($4) AND (scope <> $3 OR lifecycle = 'removed')
-		AND lifecycle <> 'closed' AND NOT withheld`+inOrder, source.Provider, source.Instance, source.Scope, externalIDs)
+	return t.lock(ctx, ofInstance+`AND external_id = ANY ($4) AND `+misplaced+inOrder, source.Provider, source.Instance, source.Scope, externalIDs)
 }
 
 func (t *transaction) LockClaimed(ctx context.Context, instance project.Instance) ([]*project.Project, error) {
@@ -95,7 +102,7 @@ func loadRows(ctx context.Context, db querier, projects ...*project.Project) err
 	if len(ids) == 0 {
 		return nil
 	}
-	rows, _ := db.Query(ctx, `SELECT project_id, `+rowColumns+` FROM members WHERE project_id = ANY ($1) ORDER BY project_id, position`, ids)
+	rows, _ := db.Query(ctx, selectMembers, ids)
 	members, err := collectMembers(rows)
 	if err != nil {
 		return fmt.Errorf("load member rows: %w", err)

@@ -1,6 +1,8 @@
 package postgres
 
 import (
+	"cmp"
+	"hash/maphash"
 	"slices"
 	"sync"
 	"time"
@@ -9,38 +11,62 @@ import (
 	"roster.internal/project-owner/internal/project"
 )
 
+// membership says that a Party has a row in a Project.
+type membership struct {
+	party   project.PartyID
+	project project.ID
+}
+
+func (m membership) compare(other membership) int {
+	return cmp.Or(m.party.Compare(other.party), m.project.Compare(other.project))
+}
+
 // memberships is a mirror.Index of the Projects in which each Party has a row.
 type memberships struct {
 	mu sync.RWMutex
-	// Each Party's Projects are in order.
-	projects map[project.PartyID][]project.ID
+	// Parties share these sorted lists. With one for each, they would be most of the garbage collector's work.
+	shelves [1 << 13][]membership
 	// All that was committed before asOf is here. It is zero until every Project has been loaded.
 	asOf time.Time
 }
 
-func (m *memberships) list(span access.Span) (_ []project.ID, asOf time.Time) {
+var shelfSeed = maphash.MakeSeed()
+
+// find gives the shelf and the place at which the membership is, or else would be.
+func (m *memberships) find(wanted membership) (shelf *[]membership, place int, found bool) {
+	shelf = &m.shelves[maphash.Comparable(shelfSeed, wanted.party)%uint64(len(m.shelves))]
+	place, found = slices.BinarySearchFunc(*shelf, wanted, membership.compare)
+	return shelf, place, found
+}
+
+func (m *memberships) list(span access.Span) (ids []project.ID, asOf time.Time) {
 	m.mu.RLock()
 	defer m.mu.RUnlock()
-	ids := m.projects[span.Party]
-	first, found := slices.BinarySearchFunc(ids, span.After, project.ID.Compare)
+	shelf, first, found := m.find(membership{span.Party, span.After})
 	if found {
 		first++
 	}
-	return slices.Clone(ids[first:min(first+span.Limit, len(ids))]), m.asOf
+	end := first
+	for end < min(first+span.Limit, len(*shelf)) && (*shelf)[end].party == span.Party {
+		end++
+	}
+	return column((*shelf)[first:end], func(held membership) project.ID { return held.project }), m.asOf
 }
 
 func (m *memberships) Replace(older, newer *project.Standing) {
+	if older != nil && newer != nil && newer.SharesRows(older) {
+		return
+	}
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	for _, party := range onlyIn(older, newer) {
-		place, _ := slices.BinarySearchFunc(m.projects[party], older.ID, project.ID.Compare)
-		if m.projects[party] = slices.Delete(m.projects[party], place, place+1); len(m.projects[party]) == 0 {
-			delete(m.projects, party)
-		}
+		shelf, place, _ := m.find(membership{party, older.ID})
+		*shelf = slices.Delete(*shelf, place, place+1)
 	}
 	for _, party := range onlyIn(newer, older) {
-		place, _ := slices.BinarySearchFunc(m.projects[party], newer.ID, project.ID.Compare)
-		m.projects[party] = slices.Insert(m.projects[party], place, newer.ID)
+		gained := membership{party, newer.ID}
+		shelf, place, _ := m.find(gained)
+		*shelf = slices.Insert(*shelf, place, gained)
 	}
 }
 
@@ -61,5 +87,6 @@ func (m *memberships) CaughtUp(asOf time.Time) {
 func (m *memberships) Clear() {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	m.projects, m.asOf = map[project.PartyID][]project.ID{}, time.Time{}
+	clear(m.shelves[:])
+	m.asOf = time.Time{}
 }

@@ -41,7 +41,6 @@ func NewReader(pool *pgxpool.Pool) (*Reader, error) {
 		return nil, err
 	}
 	r := &Reader{pool: own, memberships: new(memberships)}
-	r.memberships.Clear()
 	r.standings = mirror.New(pool, mirror.Source[project.ID, project.Standing]{
 		Table:  "projects",
 		Load:   loadStandings,
@@ -110,45 +109,61 @@ func (r *Reader) readCandidates(ctx context.Context, spans []access.Span) ([][]p
 	return lists, err
 }
 
-// loadStandings reads heads, and rows only where the copy held has another revision, in one snapshot and round trip.
+// loadStandings reads the rows only of those Projects for which it holds no sound copy at the present revision.
 func loadStandings(ctx context.Context, conn *pgx.Conn, ids []project.ID, outdated []*project.Standing) (map[project.ID]*project.Standing, error) {
 	held := make(map[project.ID]*project.Standing, len(ids))
-	revisions := make([]int64, len(ids))
+	var renewable, unknown []project.ID
 	for i, standing := range outdated {
 		if standing != nil && standing.Corrupt == nil {
-			held[ids[i]], revisions[i] = standing, int64(standing.Revision)
+			held[ids[i]], renewable = standing, append(renewable, ids[i])
+		} else {
+			unknown = append(unknown, ids[i])
 		}
 	}
 
+	standings := make(map[project.ID]*project.Standing, len(ids))
+	if len(renewable) > 0 {
+		heads, err := queryAll(ctx, conn, scanHead, selectAcquired, renewable)
+		if err != nil {
+			return nil, err
+		}
+		for _, head := range heads {
+			if standing := held[head.ID]; standing.Revision == head.Revision {
+				standings[head.ID] = standing.Renewed(*head)
+			} else {
+				unknown = append(unknown, head.ID)
+			}
+		}
+	}
+	if len(unknown) == 0 {
+		return standings, nil
+	}
+	return standings, loadWhole(ctx, conn, unknown, standings)
+}
+
+const selectAcquired = selectHeads + `WHERE id = ANY ($1) AND revision > 0`
+
+// loadWhole reads heads and rows in one snapshot and round trip.
+func loadWhole(ctx context.Context, conn *pgx.Conn, ids []project.ID, into map[project.ID]*project.Standing) error {
 	var heads []*project.Head
 	var members map[project.ID][]project.Row
 	var batch pgx.Batch
 	batch.Queue(`BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY`)
-	batch.Queue(selectHeads+`WHERE id = ANY ($1) AND revision > 0`, ids).Query(func(rows pgx.Rows) (err error) {
+	batch.Queue(selectAcquired, ids).Query(func(rows pgx.Rows) (err error) {
 		heads, err = pgx.CollectRows(rows, scanHead)
 		return err
 	})
-	batch.Queue(`
-		SELECT project_id, `+rowColumns+` FROM members
-		WHERE project_id = ANY (ARRAY(
-			SELECT held.id FROM unnest($1::uuid[], $2::bigint[]) AS held (id, revision)
-			WHERE revision = 0 OR revision <> (SELECT revision FROM projects WHERE projects.id = held.id)))
-		ORDER BY project_id, position`, ids, revisions).Query(func(rows pgx.Rows) (err error) {
+	batch.Queue(selectMembers, ids).Query(func(rows pgx.Rows) (err error) {
 		members, err = collectMembers(rows)
 		return err
 	})
 	batch.Queue(`COMMIT`)
 	if err := conn.SendBatch(ctx, &batch).Close(); err != nil {
-		return nil, err
+		return err
 	}
-
-	standings, now := make(map[project.ID]*project.Standing, len(heads)), time.Now()
+	now := time.Now()
 	for _, head := range heads {
-		if standing := held[head.ID]; standing != nil && standing.Revision == head.Revision {
-			standings[head.ID] = standing.Renewed(*head)
-		} else {
-			standings[head.ID] = project.NewStanding(*head, members[head.ID], now)
-		}
+		into[head.ID] = project.NewStanding(*head, members[head.ID], now)
 	}
-	return standings, nil
+	return nil
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/google/uuid"
@@ -14,7 +15,19 @@ import (
 	"roster.internal/project-owner/internal/project"
 )
 
-var updateProject = `UPDATE projects SET ` + assignments(`incarnation, due_at, state, `+headColumns+`, `+workColumns, 2) + ` WHERE id = $1`
+var saveProjects = overwriteProjects(keyColumns, `incarnation, due_at, state, `+headColumns+`, `+workColumns)
+
+// overwriteProjects makes one statement for many Projects, which takes an array for each column.
+// Every row exists. Unlike a join, an upsert finds it by its id whatever the planner believes.
+func overwriteProjects(fixed, changing string) string {
+	var arrays []string
+	for name := range strings.SplitSeq(fixed+","+changing, ",") {
+		// The second argument only gives the parameter its column's type.
+		arrays = append(arrays, fmt.Sprintf("unnest(coalesce($%d, ARRAY[(NULL::projects).%s]))", len(arrays)+1, name))
+	}
+	return fmt.Sprintf(`INSERT INTO projects (%s, %[2]s) SELECT %[3]s ON CONFLICT (id) DO UPDATE SET (%[2]s) = (excluded.%[4]s)`,
+		fixed, changing, strings.Join(arrays, ", "), strings.ReplaceAll(changing, ",", ", excluded."))
+}
 
 func (t *transaction) Reserve(ctx context.Context, enrolment project.Enrolment, externalIDs []string, now time.Time) (int, error) {
 	source := enrolment.Source
@@ -40,10 +53,12 @@ func (t *transaction) Save(ctx context.Context, projects ...*project.Project) er
 	}
 
 	var batch pgx.Batch
-	var intents []outbox.Intent
+	batch.Queue(saveProjects, transpose(projects, func(p *project.Project) []any {
+		derived := []any{&incarnation, zeronull.Timestamptz(p.DueAt()), p.State(t.now)}
+		return slices.Concat(keyFields(&p.Head), derived, headFields(&p.Head), workFields(&p.Work))
+	})...)
+	intents := make([]outbox.Intent, 0, len(projects))
 	for _, p := range projects {
-		derived := []any{p.ID, incarnation, zeronull.Timestamptz(p.DueAt()), p.State(t.now)}
-		batch.Queue(updateProject, slices.Concat(derived, headFields(&p.Head), workFields(&p.Work))...)
 		for _, event := range p.Events {
 			if event.Changed {
 				queueRows(&batch, p.ID, event.Rows)
@@ -98,13 +113,4 @@ func queueHistory(batch *pgx.Batch, event project.Event) {
 	batch.Queue(`INSERT INTO access_history (project_id, authority_revision, revision, at, cause, gained, lost) VALUES ($1, $2, $3, $4, $5, $6, $7)`,
 		event.Head.ID, event.Head.AuthorityRevision, event.Head.Revision, event.At, change.Cause,
 		column(change.Gained, stored), column(change.Lost, stored))
-}
-
-// column turns a list into one array parameter.
-func column[T, V any](items []T, value func(T) V) []V {
-	values := make([]V, len(items))
-	for i, item := range items {
-		values[i] = value(item)
-	}
-	return values
 }

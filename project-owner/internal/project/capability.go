@@ -13,7 +13,7 @@ const (
 	anyRole = Developer | Administrator
 )
 
-var roleNames = map[Roles][]string{
+var roleNames = [anyRole + 1][]string{
 	Developer:     {"developer"},
 	Administrator: {"project-administrator"},
 	anyRole:       {"developer", "project-administrator"},

@@ -118,8 +118,11 @@ func (s seat) obstacle(party *Party, now time.Time) Reason {
 		return RoleUnsupported
 	case !s.expires.after(now):
 		return GrantExpired
-	case !slices.Contains(party.Bindings, s.binding):
+	case !s.boundTo(party):
 		return BindingChanged
 	}
 	return ""
 }
+
+// boundTo reports whether the row's binding is still established, for that Party and at the same revision.
+func (s seat) boundTo(party *Party) bool { return slices.Contains(party.Bindings, s.binding) }

@@ -62,7 +62,10 @@ func (r Row) check() error {
 }
 
 func compareRows(a, b Row) int {
-	return cmp.Or(cmp.Compare(a.UserID, b.UserID), cmp.Compare(a.Role, b.Role), cmp.Compare(a.UnsupportedRole, b.UnsupportedRole))
+	if order := strings.Compare(a.UserID, b.UserID); order != 0 {
+		return order
+	}
+	return cmp.Or(cmp.Compare(a.Role, b.Role), strings.Compare(a.UnsupportedRole, b.UnsupportedRole))
 }
 
 // Material is what a Project is. It holds nothing about when or how it was read.

@@ -66,6 +66,11 @@ func (s *Standing) Renewed(head Head) *Standing {
 	return &renewed
 }
 
+// SharesRows reports whether one standing has the very rows of the other, as a renewal does.
+func (s *Standing) SharesRows(other *Standing) bool {
+	return len(s.seats) > 0 && len(other.seats) > 0 && &s.seats[0] == &other.seats[0]
+}
+
 // Size estimates the bytes that the standing holds.
 func (s *Standing) Size() int {
 	return int(unsafe.Sizeof(*s)) + 160 + len(s.Name) + len(s.seats)*int(unsafe.Sizeof(seat{}))
@@ -104,7 +109,7 @@ type Member struct {
 // Bound reports whether the binding of every resolved row still stands. parties answers Parties, in the same order.
 func (s *Standing) Bound(parties []*Party) bool {
 	return !slices.ContainsFunc(parties, func(party *Party) bool {
-		return slices.ContainsFunc(s.seatsOf(party.ID), func(seat seat) bool { return !slices.Contains(party.Bindings, seat.binding) })
+		return slices.ContainsFunc(s.seatsOf(party.ID), func(seat seat) bool { return !seat.boundTo(party) })
 	})
 }
 

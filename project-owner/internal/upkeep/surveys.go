@@ -61,11 +61,15 @@ func (s *Service) RecordInventory(ctx context.Context, claim project.Claim, exte
 		if err != nil {
 			return 0, err
 		}
-		reserved, err := tx.Reserve(ctx, source.Enrolment, externalIDs, now)
+		unsettled, err := tx.Unsettled(ctx, source.Source, externalIDs)
+		if err != nil || len(unsettled) == 0 {
+			return 0, err
+		}
+		reserved, err := tx.Reserve(ctx, source.Enrolment, unsettled, now)
 		if err != nil {
 			return 0, err
 		}
-		misplaced, err := tx.LockMisplaced(ctx, source.Source, externalIDs)
+		misplaced, err := tx.LockMisplaced(ctx, source.Source, unsettled)
 		if err != nil {
 			return 0, err
 		}

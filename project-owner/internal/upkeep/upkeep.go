@@ -61,6 +61,8 @@ type Sources interface {
 
 // Projects locks and writes Projects. They come without their rows, and unknown ones are left out.
 type Projects interface {
+	// Unsettled gives the external ids that Reserve or LockMisplaced would act on. It locks nothing.
+	Unsettled(ctx context.Context, source project.Source, externalIDs []string) ([]string, error)
 	// Reserve gives each new external id its UUID and a first read, and counts them.
 	Reserve(ctx context.Context, enrolment project.Enrolment, externalIDs []string, now time.Time) (int, error)
 	Lock(ctx context.Context, ids ...project.ID) ([]*project.Project, error)

@@ -52,6 +52,8 @@ func (w *Worker) survey(ctx context.Context, job *source.Job, claim Claim, withS
 	if err != nil {
 		return err
 	}
+	// Neighbours in this order are neighbours in the owner's index.
+	slices.SortFunc(projects, func(a, b source.Project) int { return a.ID.Compare(b.ID) })
 	for batch := range slices.Chunk(projects, inventoryBatch) {
 		ids := make([]source.ID, len(batch))
 		for i, project := range batch {
@@ -104,6 +106,7 @@ func (w *Worker) inventory(ctx context.Context, job *source.Job, scope source.ID
 
 func (w *Worker) confirm(ctx context.Context, claim Claim, sweep *sweep) error {
 	observed := w.clock.Now()
+	sweep.sortUsers()
 	bindings, err := w.resolve(ctx, sweep.users)
 	if err != nil {
 		return err

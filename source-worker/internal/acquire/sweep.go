@@ -1,8 +1,10 @@
 package acquire
 
 import (
+	"cmp"
 	"hash/maphash"
 	"iter"
+	"slices"
 
 	"roster.internal/source-worker/internal/source"
 )
@@ -92,6 +94,27 @@ func (s *sweep) listed(holdings []source.Holding) iter.Seq2[*sweptProject, sourc
 
 func (s *sweep) hash(user source.User, terms source.Terms) uint64 {
 	return maphash.Comparable(s.seed, source.Grant{User: user, Terms: terms})
+}
+
+// sortUsers puts the users, and each Project's rows, in order of id. The Party service then finds the users of a
+// batch side by side in its index, and the owner has no rows to sort.
+func (s *sweep) sortUsers() {
+	order := make([]int32, len(s.users))
+	for place := range order {
+		order[place] = int32(place)
+	}
+	slices.SortFunc(order, func(a, b int32) int { return s.users[a].ID.Compare(s.users[b].ID) })
+	sorted, movedTo := make([]source.User, len(order)), make([]int32, len(order))
+	for place, former := range order {
+		sorted[place], movedTo[former] = s.users[former], int32(place)
+	}
+	s.users = sorted
+	for _, project := range s.projects {
+		for i, row := range project.rows {
+			project.rows[i].user = movedTo[row.user]
+		}
+		slices.SortFunc(project.rows, func(a, b sweptRow) int { return cmp.Compare(a.user, b.user) })
+	}
 }
 
 // agreed gives the Projects that both passes showed alike. The bindings are those of s.users, in order.

@@ -2,6 +2,7 @@
 package source
 
 import (
+	"bytes"
 	"encoding/hex"
 	"errors"
 	"sync/atomic"
@@ -24,6 +25,9 @@ func ParseID(text string) (ID, error) {
 
 // String is 32 lower-case hex digits.
 func (id ID) String() string { return hex.EncodeToString(id[:]) }
+
+// Compare orders IDs as their text sorts.
+func (id ID) Compare(other ID) int { return bytes.Compare(id[:], other[:]) }
 
 // IsZero reports whether the ID is absent.
 func (id ID) IsZero() bool { return id == ID{} }
