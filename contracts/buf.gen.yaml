@@ -7,7 +7,12 @@ plugins:
   # They do not check UTF-8, so whoever stores text from one of these requests must.
   - local: protoc-gen-go-vtproto
     out: .
-    opt: [module=roster.internal/contracts, features=marshal+size+unmarshal_unsafe]
+    opt:
+      - module=roster.internal/contracts
+      - features=marshal+size+unmarshal_unsafe+pool
+      - pool=roster.internal/contracts/partyv1.GetPartiesResponse
+      - pool=roster.internal/contracts/partyv1.Party
+      - pool=roster.internal/contracts/partyv1.Name
     types:
       - roster.party.v1.GetPartiesRequest
       - roster.party.v1.GetPartiesResponse

@@ -77,10 +77,15 @@ func (op Operation[Req, Resp]) Subject(caller string) string {
 // Call sends the request once and waits for the reply. Any error is an *Error.
 func (op Operation[Req, Resp]) Call(ctx context.Context, client *Client, request *Req) (*Resp, error) {
 	response := new(Resp)
-	if err := client.call(ctx, op.Subject(client.caller), any(request).(proto.Message), any(response).(proto.Message)); err != nil {
+	if err := op.CallInto(ctx, client, request, response); err != nil {
 		return nil, err
 	}
 	return response, nil
+}
+
+// CallInto is Call for one who reuses replies. The response must be empty, and is of no use after an error.
+func (op Operation[Req, Resp]) CallInto(ctx context.Context, client *Client, request *Req, response *Resp) error {
+	return client.call(ctx, op.Subject(client.caller), any(request).(proto.Message), any(response).(proto.Message))
 }
 
 func (c *Client) call(ctx context.Context, subject string, request, response proto.Message) error {

@@ -10,6 +10,7 @@ import (
 	protohelpers "github.com/planetscale/vtprotobuf/protohelpers"
 	protoimpl "google.golang.org/protobuf/runtime/protoimpl"
 	io "io"
+	sync "sync"
 	unsafe "unsafe"
 )
 
@@ -581,6 +582,79 @@ func (m *Resolution) MarshalToSizedBufferVT(dAtA []byte) (int, error) {
 	return len(dAtA) - i, nil
 }
 
+var vtprotoPool_Party = sync.Pool{
+	New: func() interface{} {
+		return &Party{}
+	},
+}
+
+func (m *Party) ResetVT() {
+	if m != nil {
+		for _, mm := range m.Bindings {
+			mm.Reset()
+		}
+		f0 := m.Bindings[:0]
+		m.Name.ReturnToVTPool()
+		m.Reset()
+		m.Bindings = f0
+	}
+}
+func (m *Party) ReturnToVTPool() {
+	if m != nil {
+		m.ResetVT()
+		vtprotoPool_Party.Put(m)
+	}
+}
+func PartyFromVTPool() *Party {
+	return vtprotoPool_Party.Get().(*Party)
+}
+
+var vtprotoPool_Name = sync.Pool{
+	New: func() interface{} {
+		return &Name{}
+	},
+}
+
+func (m *Name) ResetVT() {
+	if m != nil {
+		m.Reset()
+	}
+}
+func (m *Name) ReturnToVTPool() {
+	if m != nil {
+		m.ResetVT()
+		vtprotoPool_Name.Put(m)
+	}
+}
+func NameFromVTPool() *Name {
+	return vtprotoPool_Name.Get().(*Name)
+}
+
+var vtprotoPool_GetPartiesResponse = sync.Pool{
+	New: func() interface{} {
+		return &GetPartiesResponse{}
+	},
+}
+
+func (m *GetPartiesResponse) ResetVT() {
+	if m != nil {
+		for _, mm := range m.Parties {
+			mm.ResetVT()
+		}
+		f0 := m.Parties[:0]
+		m.Reset()
+		m.Parties = f0
+	}
+}
+func (m *GetPartiesResponse) ReturnToVTPool() {
+	if m != nil {
+		m.ResetVT()
+		vtprotoPool_GetPartiesResponse.Put(m)
+	}
+}
+func GetPartiesResponseFromVTPool() *GetPartiesResponse {
+	return vtprotoPool_GetPartiesResponse.Get().(*GetPartiesResponse)
+}
 func (m *Party) SizeVT() (n int) {
 	if m == nil {
 		return 0
@@ -944,7 +1018,14 @@ func (m *Party) UnmarshalVTUnsafe(dAtA []byte) error {
 			if postIndex > l {
 				return io.ErrUnexpectedEOF
 			}
-			m.Bindings = append(m.Bindings, &Binding{})
+			if len(m.Bindings) == cap(m.Bindings) {
+				m.Bindings = append(m.Bindings, &Binding{})
+			} else {
+				m.Bindings = m.Bindings[:len(m.Bindings)+1]
+				if m.Bindings[len(m.Bindings)-1] == nil {
+					m.Bindings[len(m.Bindings)-1] = &Binding{}
+				}
+			}
 			if err := m.Bindings[len(m.Bindings)-1].UnmarshalVTUnsafe(dAtA[iNdEx:postIndex]); err != nil {
 				return err
 			}
@@ -979,7 +1060,7 @@ func (m *Party) UnmarshalVTUnsafe(dAtA []byte) error {
 				return io.ErrUnexpectedEOF
 			}
 			if m.Name == nil {
-				m.Name = &Name{}
+				m.Name = NameFromVTPool()
 			}
 			if err := m.Name.UnmarshalVTUnsafe(dAtA[iNdEx:postIndex]); err != nil {
 				return err
@@ -1551,7 +1632,14 @@ func (m *GetPartiesResponse) UnmarshalVTUnsafe(dAtA []byte) error {
 			if postIndex > l {
 				return io.ErrUnexpectedEOF
 			}
-			m.Parties = append(m.Parties, &Party{})
+			if len(m.Parties) == cap(m.Parties) {
+				m.Parties = append(m.Parties, &Party{})
+			} else {
+				m.Parties = m.Parties[:len(m.Parties)+1]
+				if m.Parties[len(m.Parties)-1] == nil {
+					m.Parties[len(m.Parties)-1] = &Party{}
+				}
+			}
 			if err := m.Parties[len(m.Parties)-1].UnmarshalVTUnsafe(dAtA[iNdEx:postIndex]); err != nil {
 				return err
 			}

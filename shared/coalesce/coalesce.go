@@ -39,6 +39,8 @@ type Group[K, V any] struct {
 	mu sync.Mutex
 	// open is the batch that requests may still join, if any.
 	open *batch[K, V]
+	// lastKeys is the length of the latest batch, and so a guess at the next.
+	lastKeys int
 }
 
 type batch[K, V any] struct {
@@ -60,7 +62,7 @@ func (g *Group[K, V]) Get(ctx context.Context, keys ...K) ([]V, error) {
 	g.mu.Lock()
 	first := g.open == nil || len(g.open.keys)+len(keys) > g.limits.Keys
 	if first {
-		g.open = &batch[K, V]{done: make(chan struct{})}
+		g.open = &batch[K, V]{keys: make([]K, 0, g.lastKeys), done: make(chan struct{})}
 	}
 	joined := g.open
 	start, end := len(joined.keys), len(joined.keys)+len(keys)
@@ -103,6 +105,7 @@ func (g *Group[K, V]) takeTurn(next *batch[K, V]) {
 	if g.open == next {
 		g.open = nil
 	}
+	g.lastKeys = len(next.keys)
 	g.mu.Unlock()
 
 	// Skipping abandoned batches keeps the queue short during an outage.

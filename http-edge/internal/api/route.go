@@ -68,7 +68,9 @@ func (s *Server) add(r route) {
 
 	handler := func(c *fiber.Ctx) error {
 		began := time.Now()
-		ctx, span := s.Tracer.Start(incomingTrace(c), spanName, spanOptions...)
+		// Fiber does not notice a client that hangs up, so only this deadline ends the work.
+		ctx := incomingTrace(s.deadlines.At(began.Add(r.lane.timeout)), c)
+		ctx, span := s.Tracer.Start(ctx, spanName, spanOptions...)
 		defer span.End()
 
 		if err := s.run(ctx, r, c); err != nil {
@@ -117,9 +119,6 @@ func (s *Server) run(ctx context.Context, r route, c *fiber.Ctx) (err error) {
 		return errOverloaded
 	}
 	defer r.lane.leave()
-	// Fiber does not notice a client that hangs up, so only this deadline ends the work.
-	ctx, cancel := context.WithTimeout(ctx, r.lane.timeout)
-	defer cancel()
 	return r.handle(ctx, c)
 }
 
@@ -146,14 +145,14 @@ func (r route) checkQuery(c *fiber.Ctx) error {
 	return nil
 }
 
-func incomingTrace(c *fiber.Ctx) context.Context {
+func incomingTrace(ctx context.Context, c *fiber.Ctx) context.Context {
 	parent := c.Get("Traceparent")
 	if parent == "" {
-		return context.Background()
+		return ctx
 	}
 	// Spans outlive the request's buffers.
 	carrier := propagation.MapCarrier{"traceparent": strings.Clone(parent), "tracestate": strings.Clone(c.Get("Tracestate"))}
-	return propagation.TraceContext{}.Extract(context.Background(), carrier)
+	return propagation.TraceContext{}.Extract(ctx, carrier)
 }
 
 func fromBrowser(c *fiber.Ctx) bool {

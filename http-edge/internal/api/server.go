@@ -23,6 +23,7 @@ import (
 	"roster.internal/http-edge/internal/projects"
 	"roster.internal/http-edge/internal/signin"
 	"roster.internal/http-edge/internal/store"
+	"roster.internal/shared/deadline"
 )
 
 const (
@@ -84,11 +85,12 @@ type Options struct {
 // Server answers browsers and gateways.
 type Server struct {
 	Options
-	app      *fiber.App
-	origin   string
-	metrics  metrics
-	signIns  *rateLimiter
-	draining atomic.Bool
+	app       *fiber.App
+	origin    string
+	metrics   metrics
+	signIns   *rateLimiter
+	draining  atomic.Bool
+	deadlines deadline.Pool
 }
 
 // New makes a Server.

@@ -54,22 +54,15 @@ func (c *Checker) Members(ctx context.Context, session Session, id project.ID, w
 	}
 	for range maxChanges {
 		// Without names, the members matter only for their bindings.
-		known := !withNames && c.bound.has(wayIn)
-		var members []*project.Party
-		readOut := read
-		if known {
-			members = wayIn.Standing.BoundParties()
-		} else {
-			readOut = alsoAsking(read, wayIn.Standing.Parties(), &members)
+		leave := c.leaveAsking
+		if !withNames && c.bound.has(wayIn) {
+			leave = c.leaveRemembering
 		}
-		wayOut, err := c.require(ctx, readOut, question)
+		wayOut, members, err := leave(ctx, read, question, wayIn.Standing)
 		if err != nil {
 			return Team{}, err
 		}
-		if wayOut.Standing.Revision == wayIn.Standing.Revision && (!known || c.bound.has(wayOut)) {
-			if !known && wayOut.Standing.Bound(members) {
-				c.bound.add(wayOut)
-			}
+		if members != nil {
 			team := Team{Project: id, Revision: wayOut.Standing.Revision}
 			team.Members, team.Pending = wayOut.Standing.Members(members, c.clock.Now())
 			return team, nil
@@ -77,6 +70,29 @@ func (c *Checker) Members(ctx context.Context, session Session, id project.ID, w
 		wayIn = wayOut
 	}
 	return Team{}, errChanging
+}
+
+// leaveAsking is the check on the way out, which also asks about the team that was seen on the way in.
+// The members are nil if that is no longer the team.
+func (c *Checker) leaveAsking(ctx context.Context, read read, question Question, seen *project.Standing) (Answer, []*project.Party, error) {
+	var members []*project.Party
+	wayOut, err := c.require(ctx, alsoAsking(read, seen.Parties(), &members), question)
+	if err != nil || wayOut.Standing.Revision != seen.Revision {
+		return wayOut, nil, err
+	}
+	if seen.Bound(members) {
+		c.bound.add(wayOut)
+	}
+	return wayOut, members, nil
+}
+
+// leaveRemembering is leaveAsking for a team whose bindings are known to stand. The members are also nil if any binding has changed.
+func (c *Checker) leaveRemembering(ctx context.Context, read read, question Question, seen *project.Standing) (Answer, []*project.Party, error) {
+	wayOut, err := c.require(ctx, read, question)
+	if err != nil || wayOut.Standing.Revision != seen.Revision || !c.bound.has(wayOut) {
+		return wayOut, nil, err
+	}
+	return wayOut, seen.BoundParties(), nil
 }
 
 // alsoAsking has more Parties travel in a read's Party request, so that its Project read fences them too.

@@ -64,7 +64,7 @@ func (a *API) getMyProject(ctx context.Context, request *projectv1.GetMyProjectR
 func myProjectOf(answer access.Answer) *projectv1.MyProject {
 	return &projectv1.MyProject{
 		ProjectId: answer.Standing.ID.String(),
-		Name:      new(answer.Standing.Name),
+		Name:      &answer.Standing.Name,
 		Roles:     answer.Roles.Names(),
 		Revision:  uint64(answer.Standing.Revision),
 	}
@@ -86,8 +86,9 @@ func (a *API) getMembers(ctx context.Context, request *projectv1.GetProjectMembe
 	return &projectv1.GetProjectMembersResponse{
 		ProjectId: team.Project.String(),
 		Revision:  uint64(team.Revision),
-		Items: each(team.Members, func(member project.Member) *projectv1.Member {
-			return &projectv1.Member{PartyId: member.Party.String(), Roles: member.Roles.Names()}
+		Items: together(team.Members, func(member *project.Member, item *projectv1.Member) *projectv1.Member {
+			item.PartyId, item.Roles = member.Party.String(), member.Roles.Names()
+			return item
 		}),
 	}, nil
 }
@@ -100,18 +101,23 @@ func (a *API) getMemberDetails(ctx context.Context, request *projectv1.GetProjec
 	return &projectv1.GetProjectMemberDetailsResponse{
 		ProjectId:          team.Project.String(),
 		Revision:           uint64(team.Revision),
-		Items:              each(team.Members, memberDetailOf),
+		Items:              together(team.Members, memberDetailOf),
 		PendingMemberCount: new(uint32(team.Pending)),
 		MembershipComplete: new(team.Pending == 0),
 	}, nil
 }
 
-func memberDetailOf(member project.Member) *projectv1.MemberDetail {
-	name := &projectv1.AssertedName{Name: member.Name.Text}
-	if member.Name.Revision > 0 {
-		name.Revision = new(member.Name.Revision)
+type memberDetail struct {
+	item projectv1.MemberDetail
+	name projectv1.AssertedName
+}
+
+func memberDetailOf(member *project.Member, room *memberDetail) *projectv1.MemberDetail {
+	if room.name.Name = member.Name.Text; member.Name.Revision > 0 {
+		room.name.Revision = &member.Name.Revision
 	}
-	return &projectv1.MemberDetail{PartyId: member.Party.String(), Roles: member.Roles.Names(), AssertedName: name}
+	room.item.PartyId, room.item.Roles, room.item.AssertedName = member.Party.String(), member.Roles.Names(), &room.name
+	return &room.item
 }
 
 func (a *API) listInvitations(ctx context.Context, request *projectv1.ListProjectInvitationsRequest) (*projectv1.ListProjectInvitationsResponse, error) {

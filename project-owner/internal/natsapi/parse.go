@@ -120,3 +120,12 @@ func each[T, M any](values []T, convert func(T) M) []M {
 	}
 	return messages
 }
+
+// together is each for a long reply on a hot path. It allocates the room for all the messages at once.
+func together[T, Room, M any](values []T, convert func(*T, *Room) M) []M {
+	rooms, messages := make([]Room, len(values)), make([]M, len(values))
+	for i := range values {
+		messages[i] = convert(&values[i], &rooms[i])
+	}
+	return messages
+}

@@ -54,7 +54,7 @@ func Run(ctx context.Context, config Config, runtime *service.Runtime, clock clo
 	if err != nil {
 		return err
 	}
-	parties := party.Client{Broker: client}
+	parties := &party.Client{Broker: client}
 	checker := access.NewChecker(reader, parties, clock)
 	keeper := &upkeep.Service{Store: store, Clock: clock, Budget: project.Budget(config.FreshnessBudget)}
 	api := &natsapi.API{

@@ -10,6 +10,7 @@ import (
 	"roster.internal/contracts/broker"
 	"roster.internal/contracts/partyv1"
 	"roster.internal/project-owner/internal/project"
+	"roster.internal/shared/deadline"
 )
 
 const (
@@ -18,23 +19,34 @@ const (
 	attempts       = 2
 )
 
-// Client remembers nothing.
-type Client struct{ Broker *broker.Client }
+// Client remembers nothing that it is told.
+type Client struct {
+	Broker    *broker.Client
+	deadlines deadline.Pool
+}
 
 // MaxBatch is the most ids that Get takes.
-func (Client) MaxBatch() int { return partyv1.MaxBatch }
+func (*Client) MaxBatch() int { return partyv1.MaxBatch }
 
 // Get gives one Party for each id, with its bindings.
-func (c Client) Get(ctx context.Context, ids []project.PartyID, withNames bool) ([]project.Party, error) {
+func (c *Client) Get(ctx context.Context, ids []project.PartyID, withNames bool) (parties []project.Party, err error) {
 	request := &partyv1.GetPartiesRequest{PartyIds: make([]string, len(ids)), WithBindings: true, WithNames: withNames}
 	for i, id := range ids {
 		request.PartyIds[i] = id.String()
 	}
-	reply, err := c.ask(ctx, request)
-	for attempt := 1; attempt < attempts && broker.CodeOf(err) == broker.Unavailable; attempt++ {
-		reply, err = c.ask(ctx, request)
+	for range attempts {
+		parties, err = c.ask(request, ids)
+		if failure, ok := errors.AsType[*broker.Error](err); !ok || failure.Code != broker.Unavailable || ctx.Err() != nil {
+			break
+		}
 	}
-	if err != nil {
+	return parties, err
+}
+
+func (c *Client) ask(request *partyv1.GetPartiesRequest, ids []project.PartyID) ([]project.Party, error) {
+	reply := partyv1.GetPartiesResponseFromVTPool()
+	defer reply.ReturnToVTPool()
+	if err := partyv1.GetParties.CallInto(c.deadlines.At(time.Now().Add(attemptTimeout)), c.Broker, request, reply); err != nil {
 		return nil, err
 	}
 	if len(reply.Parties) != len(ids) {
@@ -65,14 +77,8 @@ func (c Client) Get(ctx context.Context, ids []project.PartyID, withNames bool) 
 	return parties, nil
 }
 
-func (c Client) ask(ctx context.Context, request *partyv1.GetPartiesRequest) (*partyv1.GetPartiesResponse, error) {
-	ctx, cancel := context.WithTimeout(ctx, attemptTimeout)
-	defer cancel()
-	return partyv1.GetParties.Call(ctx, c.Broker, request)
-}
-
 // BindingChanges gives the provider users whose binding has changed since the cursor.
-func (c Client) BindingChanges(ctx context.Context, cursor uint64) (map[project.Instance][]string, uint64, error) {
+func (c *Client) BindingChanges(ctx context.Context, cursor uint64) (map[project.Instance][]string, uint64, error) {
 	ctx, cancel := context.WithTimeout(ctx, attemptTimeout)
 	defer cancel()
 	reply, err := partyv1.ListBindingChanges.Call(ctx, c.Broker, &partyv1.ListBindingChangesRequest{Cursor: cursor})

@@ -25,7 +25,7 @@ func (m membership) compare(other membership) int {
 type memberships struct {
 	mu sync.RWMutex
 	// Parties share these sorted lists. With one for each, they would be most of the garbage collector's work.
-	shelves [1 << 13][]membership
+	shelves [1 << 15][]membership
 	// All that was committed before asOf is here. It is zero until every Project has been loaded.
 	asOf time.Time
 }
@@ -66,6 +66,10 @@ func (m *memberships) Replace(older, newer *project.Standing) {
 	for _, party := range onlyIn(newer, older) {
 		gained := membership{party, newer.ID}
 		shelf, place, _ := m.find(gained)
+		if held := len(*shelf); held == cap(*shelf) {
+			// Doubling would leave a third of the index empty.
+			*shelf = append(make([]membership, 0, held+held/8+2), *shelf...)
+		}
 		*shelf = slices.Insert(*shelf, place, gained)
 	}
 }

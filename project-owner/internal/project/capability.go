@@ -29,8 +29,8 @@ func ParseRole(name string) (Roles, error) {
 	return 0, Errorf(Invalid, "%.40q is not a role", name)
 }
 
-// Names lists the roles alphabetically.
-func (r Roles) Names() []string { return slices.Clone(roleNames[r]) }
+// Names lists the roles alphabetically. The list is shared, and must not be changed.
+func (r Roles) Names() []string { return roleNames[r] }
 
 // String names a single role.
 func (r Roles) String() string {

@@ -3,6 +3,7 @@ package project
 import (
 	"cmp"
 	"fmt"
+	"iter"
 	"math"
 	"slices"
 	"time"
@@ -79,24 +80,45 @@ func (s *Standing) Size() int {
 // Parties lists, in order, every Party that has a row.
 func (s *Standing) Parties() []PartyID {
 	parties := make([]PartyID, 0, len(s.seats))
-	for _, seat := range s.seats {
-		if seat.party != (PartyID{}) {
-			parties = append(parties, seat.party)
+	for _, seats := range s.byParty() {
+		parties = append(parties, seats[0].party)
+	}
+	return parties
+}
+
+// byParty gives the seats of each Party, with its place among Parties.
+func (s *Standing) byParty() iter.Seq2[int, []seat] {
+	return func(yield func(int, []seat) bool) {
+		rest := s.seats[len(leading(s.seats, PartyID{})):]
+		for place := 0; len(rest) > 0; place++ {
+			seats := leading(rest, rest[0].party)
+			if rest = rest[len(seats):]; !yield(place, seats) {
+				return
+			}
 		}
 	}
-	return slices.Compact(parties)
 }
 
 // HasRowFor reports whether the Party has a row, whether or not that counts.
 func (s *Standing) HasRowFor(party PartyID) bool { return len(s.seatsOf(party)) > 0 }
 
+// seatsOf looks in order, which lets the processor read ahead. A binary search would wait for memory at each step.
 func (s *Standing) seatsOf(party PartyID) []seat {
-	first, _ := slices.BinarySearchFunc(s.seats, party, func(seat seat, party PartyID) int { return seat.party.Compare(party) })
-	last := first
-	for last < len(s.seats) && s.seats[last].party == party {
-		last++
+	for i := range s.seats {
+		if s.seats[i].party == party {
+			return leading(s.seats[i:], party)
+		}
 	}
-	return s.seats[first:last]
+	return nil
+}
+
+// leading gives the Party's seats at the start of a list.
+func leading(seats []seat, party PartyID) []seat {
+	count := 0
+	for count < len(seats) && seats[count].party == party {
+		count++
+	}
+	return seats[:count]
 }
 
 // Member is a Party with the roles that count for it now.
@@ -108,22 +130,24 @@ type Member struct {
 
 // Bound reports whether the binding of every resolved row still stands. parties answers Parties, in the same order.
 func (s *Standing) Bound(parties []*Party) bool {
-	return !slices.ContainsFunc(parties, func(party *Party) bool {
-		return slices.ContainsFunc(s.seatsOf(party.ID), func(seat seat) bool { return !seat.boundTo(party) })
-	})
+	for place, seats := range s.byParty() {
+		if slices.ContainsFunc(seats, func(seat seat) bool { return !seat.boundTo(parties[place]) }) {
+			return false
+		}
+	}
+	return true
 }
 
 // BoundParties answers Parties for a standing that is known to be Bound, with the ids and bindings alone.
 func (s *Standing) BoundParties() []*Party {
-	ids := s.Parties()
-	values, parties, bindings := make([]Party, len(ids)), make([]*Party, len(ids)), make([]Binding, 0, len(s.seats))
-	for i, id := range ids {
+	values, parties, bindings := make([]Party, len(s.seats)), make([]*Party, 0, len(s.seats)), make([]Binding, 0, len(s.seats))
+	for place, seats := range s.byParty() {
 		first := len(bindings)
-		for _, seat := range s.seatsOf(id) {
+		for _, seat := range seats {
 			bindings = append(bindings, seat.binding)
 		}
-		values[i] = Party{ID: id, Bindings: bindings[first:]}
-		parties[i] = &values[i]
+		values[place] = Party{ID: seats[0].party, Bindings: bindings[first:]}
+		parties = append(parties, &values[place])
 	}
 	return parties
 }
@@ -137,9 +161,10 @@ func (s *Standing) Members(parties []*Party, now time.Time) (members []Member, p
 		}
 	}
 	members = make([]Member, 0, len(parties))
-	for _, party := range parties {
+	for place, seats := range s.byParty() {
+		party := parties[place]
 		member := Member{Party: party.ID, Name: party.Name}
-		for _, seat := range s.seatsOf(member.Party) {
+		for _, seat := range seats {
 			if seat.obstacle(party, now) == "" {
 				member.Roles |= seat.role
 				pending--
