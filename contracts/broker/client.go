@@ -11,6 +11,7 @@ import (
 	"google.golang.org/protobuf/proto"
 
 	"roster.internal/contracts/brokerv1"
+	"roster.internal/contracts/deadline"
 )
 
 // DefaultTimeout applies, at both ends, to a request without a deadline.
@@ -18,8 +19,9 @@ const DefaultTimeout = 5 * time.Second
 
 // Client makes requests as one caller. It is safe for concurrent use.
 type Client struct {
-	conn   *nats.Conn
-	caller string
+	conn      *nats.Conn
+	caller    string
+	deadlines deadline.Pool
 
 	// Propagate, if set before the first request, may add headers such as trace context.
 	Propagate func(ctx context.Context, header nats.Header)
@@ -94,15 +96,19 @@ func (c *Client) call(ctx context.Context, subject string, request, response pro
 		return localError(InvalidArgument, "encode a request for "+subject, err)
 	}
 	message := &nats.Msg{Subject: subject, Data: body, Header: nats.Header{}}
-	if deadline, ok := ctx.Deadline(); ok {
-		message.Header.Set(TimeoutHeader, strconv.FormatInt(max(time.Until(deadline).Milliseconds(), 1), 10)+"ms")
-	} else {
+	if c.Propagate != nil {
+		c.Propagate(ctx, message.Header)
+	}
+	switch end, ok := ctx.Deadline(); {
+	case ok:
+		message.Header.Set(TimeoutHeader, strconv.FormatInt(max(time.Until(end).Milliseconds(), 1), 10)+"ms")
+	case ctx.Done() == nil:
+		// Nothing else can end this request, so it needs no timer of its own.
+		ctx = c.deadlines.At(time.Now().Add(DefaultTimeout))
+	default:
 		var cancel context.CancelFunc
 		ctx, cancel = context.WithTimeout(ctx, DefaultTimeout)
 		defer cancel()
-	}
-	if c.Propagate != nil {
-		c.Propagate(ctx, message.Header)
 	}
 
 	reply, err := c.conn.RequestMsgWithContext(ctx, message)

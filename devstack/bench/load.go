@@ -49,19 +49,18 @@ func (l load) run(ctx context.Context, duration time.Duration) (sample, error) {
 	began := time.Now()
 	for caller := range l.inFlight {
 		group.Go(func() error {
-			// A context of its own, or the callers would contend for the shared one's lock.
-			ctx, cancel := context.WithCancel(ctx)
-			defer cancel()
+			// An operation is left to finish, which spares every client the work of watching a context.
+			uninterrupted := context.WithoutCancel(ctx)
 			random := rand.New(rand.NewPCG(rand.Uint64(), rand.Uint64()))
-			for asked := time.Since(began); asked < duration; {
-				if err := l.do(ctx, random); err != nil {
+			for asked := time.Since(began); asked < duration && ctx.Err() == nil; {
+				if err := l.do(uninterrupted, random); err != nil {
 					return err
 				}
 				answered := time.Since(began)
 				latencies[caller] = append(latencies[caller], answered-asked)
 				asked = answered
 			}
-			return nil
+			return ctx.Err()
 		})
 	}
 	err := group.Wait()

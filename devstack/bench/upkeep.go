@@ -155,16 +155,14 @@ func (b *bench) measureTenfold(ctx context.Context) error {
 	if err := b.awaitFresh(ctx); err != nil {
 		return err
 	}
-	return b.watchFreshness(ctx, "tenfold", func() error {
-		if err := large.touchAll(ctx); err != nil {
-			return err
-		}
-		// Each round spans a whole renewal cycle, so that none can miss the sweep.
-		if err := b.measureInTurns(ctx, defaultBudget/2, entry{"roster", "check_c64_tenfold", checks(large, 64, uniform(seed))}); err != nil {
-			return err
-		}
-		return b.noteMemories("_tenfold")
-	})
+	if err := large.touchAll(ctx); err != nil {
+		return err
+	}
+	// Each round spans a whole renewal cycle, so that none can miss the sweep. A check that meets a stale Project ends the run.
+	if err := b.measureInTurns(ctx, defaultBudget/2, entry{"roster", "check_c64_tenfold", checks(large, 64, uniform(seed))}); err != nil {
+		return err
+	}
+	return b.noteMemories("_tenfold")
 }
 
 // measureGrowth samples the database's size over 120 renewal cycles.

@@ -12,7 +12,7 @@ import (
 	"sync/atomic"
 	"time"
 
-	"roster.internal/shared/deadline"
+	"roster.internal/contracts/deadline"
 )
 
 // Read gives one value for each key, in order. Keys may repeat.

@@ -17,7 +17,7 @@ import (
 	"google.golang.org/protobuf/proto"
 
 	"roster.internal/contracts/broker"
-	"roster.internal/shared/deadline"
+	"roster.internal/contracts/deadline"
 )
 
 const (

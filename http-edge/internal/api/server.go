@@ -18,12 +18,12 @@ import (
 	"go.opentelemetry.io/otel/trace"
 
 	"roster.internal/contracts/broker"
+	"roster.internal/contracts/deadline"
 	"roster.internal/http-edge/internal/gateway"
 	"roster.internal/http-edge/internal/party"
 	"roster.internal/http-edge/internal/projects"
 	"roster.internal/http-edge/internal/signin"
 	"roster.internal/http-edge/internal/store"
-	"roster.internal/shared/deadline"
 )
 
 const (

@@ -8,9 +8,9 @@ import (
 	"time"
 
 	"roster.internal/contracts/broker"
+	"roster.internal/contracts/deadline"
 	"roster.internal/contracts/partyv1"
 	"roster.internal/project-owner/internal/project"
-	"roster.internal/shared/deadline"
 )
 
 const (
