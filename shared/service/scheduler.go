@@ -14,7 +14,8 @@ const (
 	// busyShare is how much of its processors a process uses before it gets another.
 	busyShare = 0.8
 
-	usualSlack, looseSlack = 50 * time.Microsecond, 2 * time.Millisecond
+	// How late the kernel may end a thread's sleep.
+	usualSlack, looseSlack, monitorSlack = 50 * time.Microsecond, 2 * time.Millisecond, 8 * time.Millisecond
 )
 
 // CapGCPercent lowers GOGC if it is higher. Past the cap, a service's garbage would cost much memory and save little time.
@@ -31,7 +32,7 @@ func FitProcessors(ctx context.Context) {
 		return
 	}
 	most, before, since := runtime.GOMAXPROCS(0), processorTime(), time.Now()
-	fitted := 0
+	var fitted processors
 	ticker := time.NewTicker(refitEvery)
 	defer ticker.Stop()
 	for {
@@ -41,23 +42,30 @@ func FitProcessors(ctx context.Context) {
 		case <-ticker.C:
 		}
 		used, now := processorTime(), time.Now()
-		if wanted := min(processorsFor(used-before, now.Sub(since)), most); wanted != fitted {
-			fitted = wanted
-			useProcessors(fitted)
-		}
+		fitted.use(min(processorsFor(used-before, now.Sub(since)), most))
 		before, since = used, now
 	}
 }
 
-// useProcessors also loosens the timers of a process with one. Go's monitor thread is otherwise woken for nearly every
-// message, to nap for 20 µs. The price is that a blocking system call may hold the processor for up to 4 ms.
+// processors is how many are in use.
+type processors int
+
+// use also loosens the timers of a process with one. Go's monitor thread is otherwise woken for nearly every message,
+// to nap for 20 µs. The price is that a blocking system call may hold the processor for two naps of monitorSlack.
 // With more processors the timers must stay tight: the scheduler naps before it steals work.
-func useProcessors(count int) {
-	runtime.GOMAXPROCS(count)
+func (p *processors) use(count int) {
+	if int(*p) != count {
+		*p = processors(count)
+		runtime.GOMAXPROCS(count)
+		if count == 1 {
+			setSlackOfAllThreads(monitorSlack)
+		} else {
+			setSlackOfAllThreads(usualSlack)
+		}
+	}
 	if count == 1 {
-		setTimerSlack(looseSlack)
-	} else {
-		setTimerSlack(usualSlack)
+		// Whichever thread waits for timers soon comes by here. The monitor thread never does.
+		setSlackOfThisThread(looseSlack)
 	}
 }
 

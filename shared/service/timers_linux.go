@@ -5,7 +5,11 @@ import (
 	"time"
 )
 
-// setTimerSlack says how late the kernel may end this process's sleeps. A build with cgo cannot, and is merely slower.
-func setTimerSlack(slack time.Duration) {
+// setSlackOfAllThreads does nothing in a build with cgo, which is merely slower.
+func setSlackOfAllThreads(slack time.Duration) {
 	_, _, _ = syscall.AllThreadsSyscall(syscall.SYS_PRCTL, syscall.PR_SET_TIMERSLACK, uintptr(slack), 0)
+}
+
+func setSlackOfThisThread(slack time.Duration) {
+	_, _, _ = syscall.RawSyscall(syscall.SYS_PRCTL, syscall.PR_SET_TIMERSLACK, uintptr(slack), 0) // Cannot fail.
 }

@@ -13,13 +13,29 @@ import (
 
 func TestTimersAreLooseOnlyWhileThereIsOneProcessor(t *testing.T) {
 	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(0))
-	for _, step := range []struct {
-		processors int
-		want       time.Duration
-	}{{1, looseSlack}, {2, usualSlack}} {
-		useProcessors(step.processors)
-		slack, err := unix.PrctlRetInt(unix.PR_GET_TIMERSLACK, 0, 0, 0, 0)
-		require.NoError(t, err)
-		require.Equal(t, step.want, time.Duration(slack))
-	}
+	runtime.LockOSThread()
+	defer runtime.UnlockOSThread()
+	ask, told := make(chan struct{}), make(chan time.Duration)
+	defer close(ask)
+	go func() {
+		runtime.LockOSThread()
+		for range ask {
+			told <- slackOfThisThread()
+		}
+	}()
+	slackOfOtherThread := func() time.Duration { ask <- struct{}{}; return <-told }
+	slackOfOtherThread()
+
+	var fitted processors
+	fitted.use(1)
+	require.Equal(t, looseSlack, slackOfThisThread())
+	require.Equal(t, monitorSlack, slackOfOtherThread())
+	fitted.use(2)
+	require.Equal(t, usualSlack, slackOfThisThread())
+	require.Equal(t, usualSlack, slackOfOtherThread())
+}
+
+func slackOfThisThread() time.Duration {
+	slack, _ := unix.PrctlRetInt(unix.PR_GET_TIMERSLACK, 0, 0, 0, 0) // A failure shows as a wrong value.
+	return time.Duration(slack)
 }

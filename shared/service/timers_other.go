@@ -4,4 +4,5 @@ package service
 
 import "time"
 
-func setTimerSlack(time.Duration) {}
+func setSlackOfAllThreads(time.Duration) {}
+func setSlackOfThisThread(time.Duration) {}
