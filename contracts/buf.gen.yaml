@@ -21,6 +21,9 @@ plugins:
       - roster.project.v1.ConfirmSweepRequest
       - roster.project.v1.CheckProjectCapabilitiesRequest
       - roster.project.v1.CheckProjectCapabilitiesResponse
+      - roster.project.v1.ListMyProjectsRequest
       - roster.project.v1.ListMyProjectsResponse
+      - roster.project.v1.GetProjectMembersRequest
       - roster.project.v1.GetProjectMembersResponse
+      - roster.project.v1.GetProjectMemberDetailsRequest
       - roster.project.v1.GetProjectMemberDetailsResponse

@@ -31,7 +31,7 @@ func (a *API) listMyProjects(ctx context.Context, request *projectv1.ListMyProje
 	if err != nil {
 		return nil, err
 	}
-	return &projectv1.ListMyProjectsResponse{Items: each(page.Items, myProjectOf), NextCursor: textOrEmpty(page.Next)}, nil
+	return &projectv1.ListMyProjectsResponse{Items: together(page.Items, myProjectOf), NextCursor: textOrEmpty(page.Next)}, nil
 }
 
 func (a *API) listAudiences(ctx context.Context, request *projectv1.ListPartyProjectAudiencesRequest) (*projectv1.ListPartyProjectAudiencesResponse, error) {
@@ -58,16 +58,17 @@ func (a *API) getMyProject(ctx context.Context, request *projectv1.GetMyProjectR
 	if err != nil {
 		return nil, err
 	}
-	return &projectv1.GetMyProjectResponse{Project: myProjectOf(answer), Capabilities: answer.Roles.Capabilities()}, nil
+	return &projectv1.GetMyProjectResponse{Project: myProjectOf(&answer, new(projectv1.MyProject)), Capabilities: answer.Roles.Capabilities()}, nil
 }
 
-func myProjectOf(answer access.Answer) *projectv1.MyProject {
-	return &projectv1.MyProject{
+func myProjectOf(answer *access.Answer, item *projectv1.MyProject) *projectv1.MyProject {
+	*item = projectv1.MyProject{
 		ProjectId: answer.Standing.ID.String(),
 		Name:      &answer.Standing.Name,
 		Roles:     answer.Roles.Names(),
 		Revision:  uint64(answer.Standing.Revision),
 	}
+	return item
 }
 
 func (a *API) team(ctx context.Context, request guardedRequest, withNames bool) (access.Team, error) {

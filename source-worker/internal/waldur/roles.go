@@ -82,7 +82,7 @@ func (c *Client) roleNames(ctx context.Context, job *source.Job) ([]roleRow, err
 	return c.listRoles(ctx, job, url.Values{"field": {"uuid", "name"}})
 }
 
-// rolesByName maps roles for the bulk list, which gives no role UUIDs.
+// rolesByName maps roles for the bulk list, which gives no role UUIDs. The function takes one call at a time.
 func (c *Client) rolesByName(ctx context.Context, job *source.Job) (func(name string) source.Role, error) {
 	known := map[string]source.Role{}
 	if len(c.roles.byUUID) > 0 {
@@ -100,10 +100,12 @@ func (c *Client) rolesByName(ctx context.Context, job *source.Job) (func(name st
 		}
 	}
 	return func(name string) source.Role {
-		if role, ok := known[name]; ok {
-			return role
+		role, ok := known[name]
+		if !ok {
+			role = c.roles.of(name, source.ID{})
+			known[name] = role
 		}
-		return c.roles.of(name, source.ID{})
+		return role
 	}, nil
 }
 
