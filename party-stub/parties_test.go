@@ -213,6 +213,8 @@ func TestBadInputIsRefusedAndChangesNothing(t *testing.T) {
 		"a user twice":       resolve("u1", "a", "u1", "b"),
 		"no user id":         resolve("u1", "a", "", "b"),
 		"NUL in a username":  resolve("u1", "a\x00"),
+		"a name not UTF-8":   resolve("u1", "a\xff"),
+		"an id not UTF-8":    resolve("u\xff", "a"),
 		"long username":      resolve("u1", long),
 		"unknown state":      codeOf(s, partyv1.SetProjectionState, s.operator, &partyv1.SetProjectionStateRequest{PartyId: nobody, State: "current"}),
 		"no user to revoke":  codeOf(s, partyv1.SetBindingRevoked, s.operator, &partyv1.SetBindingRevokedRequest{}),

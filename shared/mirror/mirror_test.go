@@ -2,8 +2,10 @@ package mirror_test
 
 import (
 	"context"
+	"net"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"testing"
 
 	"github.com/jackc/pgx/v5"
@@ -29,6 +31,20 @@ type counters struct {
 	table *mirror.Table[[16]byte, int]
 	// loaded counts the rows that were asked of the database, and renewed those among them that had an outdated copy.
 	loaded, renewed int
+	cutOff          atomic.Bool
+}
+
+// lossyConn drops what is written while it is cut off.
+type lossyConn struct {
+	net.Conn
+	cutOff *atomic.Bool
+}
+
+func (c lossyConn) Write(data []byte) (int, error) {
+	if c.cutOff.Load() {
+		return len(data), nil
+	}
+	return c.Conn.Write(data)
 }
 
 func id(n int) [16]byte { return [16]byte{byte(n), byte(n >> 8)} }
@@ -36,10 +52,19 @@ func id(n int) [16]byte { return [16]byte{byte(n), byte(n >> 8)} }
 func newCounters(t *testing.T, budget int) *counters { return newIndexedCounters(t, budget, nil) }
 
 func newIndexedCounters(t *testing.T, budget int, index mirror.Index[int]) *counters {
-	pool, err := database.Open(testenv.Postgres(t))
+	c := &counters{T: t}
+	opened, err := database.Open(testenv.Postgres(t))
+	require.NoError(t, err)
+	defer opened.Close()
+	config := opened.Config()
+	config.ConnConfig.DialFunc = func(ctx context.Context, network, address string) (net.Conn, error) {
+		conn, err := new(net.Dialer).DialContext(ctx, network, address)
+		return lossyConn{conn, &c.cutOff}, err
+	}
+	pool, err := pgxpool.NewWithConfig(t.Context(), config)
 	require.NoError(t, err)
 	t.Cleanup(pool.Close)
-	c := &counters{T: t, pool: pool}
+	c.pool = pool
 	c.exec(`CREATE TABLE counters (id uuid PRIMARY KEY, n int NOT NULL DEFAULT 0, changed xid8 NOT NULL DEFAULT pg_current_xact_id())`)
 	for n := range rows {
 		c.exec(`INSERT INTO counters (id) VALUES ($1)`, id(n))
@@ -179,6 +204,16 @@ func TestALostConnectionIsReplacedWithinTheRead(t *testing.T) {
 	c.exec(`SELECT pg_terminate_backend(pid, 5000) FROM pg_stat_activity WHERE datname = current_database() AND pid <> pg_backend_pid()`)
 	require.Equal(t, []int{0}, c.get(0))
 	require.Equal(t, 2, c.loaded, "the old copy is not trusted")
+}
+
+func TestASilentServerFailsTheReadAndNotTheNext(t *testing.T) {
+	c := newCounters(t, rows)
+	require.Equal(t, []int{0}, c.get(0))
+	c.cutOff.Store(true)
+	_, err := c.table.Get(t.Context(), id(0))
+	require.Error(t, err)
+	c.cutOff.Store(false)
+	require.Equal(t, []int{0}, c.get(0))
 }
 
 func TestTheCopyStaysWithinItsBudget(t *testing.T) {

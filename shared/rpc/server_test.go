@@ -118,6 +118,26 @@ func TestDeadlineAndTraceReachTheHandler(t *testing.T) {
 	require.Equal(t, parent.TraceID(), trace.SpanContextFromContext(handled).TraceID())
 }
 
+func TestARequestWithoutADeadlineGivesUpOnASilentService(t *testing.T) {
+	release := make(chan struct{})
+	defer close(release)
+	_, client := serve(t, func(ctx context.Context, r *request) (*response, error) {
+		<-release
+		return echo(ctx, r)
+	})
+	failures := make(chan error)
+	contexts := []context.Context{t.Context(), context.WithoutCancel(t.Context())}
+	for _, ctx := range contexts {
+		go func() {
+			_, err := operation.Call(ctx, client, &request{})
+			failures <- err
+		}()
+	}
+	for range contexts {
+		require.ErrorIs(t, <-failures, context.DeadlineExceeded)
+	}
+}
+
 func TestAFullServerShedsLoadAndADrainFinishesWhatItHas(t *testing.T) {
 	entered, release := make(chan struct{}), make(chan struct{})
 	server, client := serve(t, func(ctx context.Context, r *request) (*response, error) {
