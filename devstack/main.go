@@ -39,12 +39,13 @@ Settings come from the environment, which is also passed on to the services:
 
 func main() {
 	ctx, stop := signal.NotifyContext(context.Background(), syscall.SIGINT, syscall.SIGTERM, syscall.SIGHUP)
-	go service.FitProcessors(ctx)
 	var err error
 	switch args := os.Args[1:]; {
 	case len(args) == 0:
 		err = launch(ctx)
 	case len(args) == 2 && args[0] == stack.NodeCommand:
+		// Not in the launcher itself, whose children would inherit its loose timers.
+		go service.FitProcessors(ctx)
 		err = stack.RunNode(ctx, args[1])
 	case args[0] == "--version":
 		fmt.Println("devstack", service.Version)

@@ -209,6 +209,7 @@ func TestBadInputIsRefusedAndChangesNothing(t *testing.T) {
 		"long claim":         signIn("a", map[string]string{"name": long}),
 		"too many claims":    signIn("a", manyClaims),
 		"malformed id":       get(nobody, "alice"),
+		"an id in bad bytes": get("\xff" + nobody + "\xff"),
 		"too many ids":       get(slices.Repeat([]string{nobody}, partyv1.MaxBatch+1)...),
 		"a user twice":       resolve("u1", "a", "u1", "b"),
 		"no user id":         resolve("u1", "a", "", "b"),

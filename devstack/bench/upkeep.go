@@ -30,7 +30,7 @@ func (b *bench) timeFirstImport(ctx context.Context, people *population.Populati
 	group, groupCtx := errgroup.WithContext(ctx)
 	group.Go(func() error { return b.measureRevocations(groupCtx, small, "during_import") })
 	group.Go(func() error {
-		return b.watchFreshness(groupCtx, "first_import", func() error { return people.Import(groupCtx, b.suite) })
+		return b.watchImport(groupCtx, func() error { return people.Import(groupCtx, b.suite) })
 	})
 	if err := group.Wait(); err != nil {
 		return err
@@ -41,8 +41,8 @@ func (b *bench) timeFirstImport(ctx context.Context, people *population.Populati
 	return err
 }
 
-// watchFreshness notes the most Projects that it saw expired or failed while work ran.
-func (b *bench) watchFreshness(ctx context.Context, name string, work func() error) error {
+// watchImport notes the most Projects that it saw expired or failed while work ran.
+func (b *bench) watchImport(ctx context.Context, work func() error) error {
 	done := make(chan error, 1)
 	go func() { done <- work() }()
 	for most := 0; ; {
@@ -53,7 +53,7 @@ func (b *bench) watchFreshness(ctx context.Context, name string, work func() err
 		most = max(most, counts["expired"]+counts["failed"])
 		select {
 		case err := <-done:
-			b.report.note(name+"/most_stale_projects", float64(most))
+			b.report.note("first_import/most_stale_projects", float64(most))
 			return err
 		case <-time.After(5 * time.Second):
 		}

@@ -47,24 +47,27 @@ func FitProcessors(ctx context.Context) {
 	}
 }
 
-// processors is how many are in use.
-type processors int
+// processors is how many are in use, and whether the timers have been loosened for that.
+type processors struct {
+	count int
+	loose bool
+}
 
 // use also loosens the timers of a process with one. Go's monitor thread is otherwise woken for nearly every message,
 // to nap for 20 µs. The price is that a blocking system call may hold the processor for two naps of monitorSlack.
 // With more processors the timers must stay tight: the scheduler naps before it steals work.
 func (p *processors) use(count int) {
-	if int(*p) != count {
-		*p = processors(count)
+	if p.count != count {
 		runtime.GOMAXPROCS(count)
+		p.count, p.loose = count, false
 		if count == 1 {
-			setSlackOfAllThreads(monitorSlack)
+			p.loose = setSlackOfAllThreads(monitorSlack)
 		} else {
 			setSlackOfAllThreads(usualSlack)
 		}
 	}
-	if count == 1 {
-		// Whichever thread waits for timers soon comes by here. The monitor thread never does.
+	if p.loose {
+		// This is usually the thread that waits for timers, and never the monitor thread.
 		setSlackOfThisThread(looseSlack)
 	}
 }

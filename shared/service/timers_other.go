@@ -4,5 +4,5 @@ package service
 
 import "time"
 
-func setSlackOfAllThreads(time.Duration) {}
-func setSlackOfThisThread(time.Duration) {}
+func setSlackOfAllThreads(time.Duration) bool { return false }
+func setSlackOfThisThread(time.Duration)      {}

@@ -38,7 +38,6 @@ func Options(url, caFile string) (valkey.ClientOption, error) {
 	options.DisableCache = true
 	// One small, pipelined connection: concurrent requests share its system calls.
 	options.ForceSingleClient, options.AlwaysPipelining, options.PipelineMultiplex = true, true, -1
-	options.MaxFlushDelay = 250 * time.Microsecond
 	options.ReadBufferEachConn, options.WriteBufferEachConn = 32<<10, 32<<10
 	// Leave a frozen server within seconds.
 	options.ConnWriteTimeout = 3 * time.Second

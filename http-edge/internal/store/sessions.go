@@ -14,6 +14,7 @@ import (
 
 	"roster.internal/http-edge/internal/canonical"
 	"roster.internal/http-edge/internal/party"
+	"roster.internal/shared/coalesce"
 )
 
 const (
@@ -27,6 +28,9 @@ const (
 	ticketBytes = 32
 	// A session's use is recorded at most this many times per idle period, so nearly every request only reads.
 	touchesPerIdle = 60
+
+	maxSharedReads = 500
+	readTimeout    = 3 * time.Second
 )
 
 // ErrNoSession is a ticket that is unknown, ended or expired. A Valkey that does not answer is another error.
@@ -37,11 +41,17 @@ type Sessions struct {
 	client         valkey.Client
 	clock          clockwork.Clock
 	idle, lifetime time.Duration
+	// Requests that are waiting share one command.
+	reads *coalesce.Group[string, valkey.ValkeyMessage]
 }
 
 // NewSessions makes sessions that end when unused for idle, and at the latest after lifetime.
 func NewSessions(client valkey.Client, clock clockwork.Clock, idle, lifetime time.Duration) *Sessions {
-	return &Sessions{client: client, clock: clock, idle: idle, lifetime: lifetime}
+	limits := coalesce.Limits{Keys: maxSharedReads, Reads: 1, Timeout: readTimeout}
+	reads := coalesce.New(limits, func(ctx context.Context, keys []string) ([]valkey.ValkeyMessage, error) {
+		return client.Do(ctx, client.B().Mget().Key(keys...).Build()).ToArray()
+	})
+	return &Sessions{client: client, clock: clock, idle: idle, lifetime: lifetime, reads: reads}
 }
 
 // Create starts a session and gives its ticket.
@@ -81,7 +91,11 @@ func (s *Sessions) Use(ctx context.Context, ticket string) (party.Identity, erro
 		return party.Identity{}, ErrNoSession
 	}
 	key := hashedKey(sessionPrefix, ticket)
-	stored, err := s.client.Do(ctx, s.client.B().Get().Key(key).Build()).ToString()
+	replies, err := s.reads.Get(ctx, key)
+	var stored string
+	if err == nil {
+		stored, err = replies[0].ToString()
+	}
 	if valkey.IsValkeyNil(err) {
 		return party.Identity{}, ErrNoSession
 	}

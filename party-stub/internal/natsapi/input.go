@@ -29,7 +29,8 @@ func invalid(format string, args ...any) error {
 
 func parseID(text string) (party.ID, error) {
 	id, err := uuid.Parse(text)
-	if err != nil {
+	// Parse skips the braces around a UUID unseen.
+	if err != nil || !utf8.ValidString(text) {
 		return party.ID{}, invalid("party_id %.64q is not a UUID", text)
 	}
 	return party.ID(id), nil

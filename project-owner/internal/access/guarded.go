@@ -58,41 +58,43 @@ func (c *Checker) Members(ctx context.Context, session Session, id project.ID, w
 		if !withNames && c.bound.has(wayIn) {
 			leave = c.leaveRemembering
 		}
-		wayOut, members, err := leave(ctx, read, question, wayIn.Standing)
+		seen := wayIn.Standing
+		out, err := leave(ctx, read, question, seen)
 		if err != nil {
 			return Team{}, err
 		}
-		if members != nil {
-			team := Team{Project: id, Revision: wayOut.Standing.Revision}
-			team.Members, team.Pending = wayOut.Standing.Members(members, c.clock.Now())
+		if out.Standing.Revision == seen.Revision && !out.rebound {
+			team := Team{Project: id, Revision: seen.Revision}
+			team.Members, team.Pending = seen.Members(out.members, c.clock.Now())
 			return team, nil
 		}
-		wayIn = wayOut
+		wayIn = out.Answer
 	}
 	return Team{}, errChanging
 }
 
-// leaveAsking is the check on the way out, which also asks about the team that was seen on the way in.
-// The members are nil if that is no longer the team.
-func (c *Checker) leaveAsking(ctx context.Context, read read, question Question, seen *project.Standing) (Answer, []*project.Party, error) {
-	var members []*project.Party
-	wayOut, err := c.require(ctx, alsoAsking(read, seen.Parties(), &members), question)
-	if err != nil || wayOut.Standing.Revision != seen.Revision {
-		return wayOut, nil, err
-	}
-	if seen.Bound(members) {
-		c.bound.add(wayOut)
-	}
-	return wayOut, members, nil
+// wayOut is the last check of a members read, with the Parties of the team that was seen on the way in.
+type wayOut struct {
+	Answer
+	members []*project.Party
+	// rebound means that the members came from memory, and some binding has changed since.
+	rebound bool
 }
 
-// leaveRemembering is leaveAsking for a team whose bindings are known to stand. The members are also nil if any binding has changed.
-func (c *Checker) leaveRemembering(ctx context.Context, read read, question Question, seen *project.Standing) (Answer, []*project.Party, error) {
-	wayOut, err := c.require(ctx, read, question)
-	if err != nil || wayOut.Standing.Revision != seen.Revision || !c.bound.has(wayOut) {
-		return wayOut, nil, err
+func (c *Checker) leaveAsking(ctx context.Context, read read, question Question, seen *project.Standing) (out wayOut, err error) {
+	out.Answer, err = c.require(ctx, alsoAsking(read, seen.Parties(), &out.members), question)
+	if err == nil && out.Standing.Fingerprint == seen.Fingerprint && seen.Bound(out.members) {
+		c.bound.add(out.Answer)
 	}
-	return wayOut, seen.BoundParties(), nil
+	return out, err
+}
+
+func (c *Checker) leaveRemembering(ctx context.Context, read read, question Question, seen *project.Standing) (wayOut, error) {
+	answer, err := c.require(ctx, read, question)
+	if err != nil {
+		return wayOut{}, err
+	}
+	return wayOut{Answer: answer, members: seen.BoundParties(), rebound: !c.bound.has(answer)}, nil
 }
 
 // alsoAsking has more Parties travel in a read's Party request, so that its Project read fences them too.

@@ -114,7 +114,8 @@ type memberDetail struct {
 }
 
 func memberDetailOf(member *project.Member, room *memberDetail) *projectv1.MemberDetail {
-	if room.name.Name = member.Name.Text; member.Name.Revision > 0 {
+	room.name.Name = member.Name.Text
+	if member.Name.Revision > 0 {
 		room.name.Revision = &member.Name.Revision
 	}
 	room.item.PartyId, room.item.Roles, room.item.AssertedName = member.Party.String(), member.Roles.Names(), &room.name

@@ -28,7 +28,7 @@ type Client struct {
 // MaxBatch is the most ids that Get takes.
 func (*Client) MaxBatch() int { return partyv1.MaxBatch }
 
-// Get gives one Party for each id, with its bindings.
+// Get gives one Party for each id, with its bindings. An attempt belongs to a shared read, so ctx only prevents the next.
 func (c *Client) Get(ctx context.Context, ids []project.PartyID, withNames bool) (parties []project.Party, err error) {
 	request := &partyv1.GetPartiesRequest{PartyIds: make([]string, len(ids)), WithBindings: true, WithNames: withNames}
 	for i, id := range ids {

@@ -41,7 +41,8 @@ func (id PartyID) Compare(other PartyID) int { return bytes.Compare(id[:], other
 // ParseUUID reads any kind of id. field names it in the error.
 func ParseUUID[T ~[16]byte](field, text string) (T, error) {
 	id, err := uuid.Parse(strings.TrimSpace(text))
-	if err != nil {
+	// Parse skips the braces around a UUID unseen.
+	if err != nil || !utf8.ValidString(text) {
 		return T{}, Errorf(Invalid, "%s must be a UUID", field)
 	}
 	return T(id), nil
@@ -57,3 +58,6 @@ func CheckLabel(field, text string) error {
 	}
 	return nil
 }
+
+// storable reports whether PostgreSQL can hold the text.
+func storable(text string) bool { return utf8.ValidString(text) && !strings.ContainsRune(text, 0) }

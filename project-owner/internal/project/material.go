@@ -53,7 +53,7 @@ func (r Row) check() error {
 	switch {
 	case CheckLabel("user", r.UserID) != nil:
 		return errors.New("a row has no usable user id")
-	case (r.Role == 0) == (r.UnsupportedRole == ""), strings.ContainsRune(r.UnsupportedRole, 0):
+	case (r.Role == 0) == (r.UnsupportedRole == ""), !storable(r.UnsupportedRole):
 		return errors.New("a row needs exactly one role")
 	case r.Resolved() != (r.Binding.Revision != 0):
 		return errors.New("a row has half a binding")

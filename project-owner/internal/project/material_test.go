@@ -77,6 +77,19 @@ func TestOneUserCannotHaveTwoBindings(t *testing.T) {
 	}
 }
 
+func TestTextThatIsNotUTF8IsRefused(t *testing.T) {
+	for _, observation := range []project.Observation{
+		{Name: "\xff"},
+		{Grants: []project.Row{{UserID: "\xff", Role: project.Developer}}},
+		{Grants: []project.Row{{UserID: "u", UnsupportedRole: "\xff"}}},
+	} {
+		_, failure := observation.Material(now)
+		require.Equal(t, project.SourceMalformed, failure)
+	}
+	_, err := project.ParseUUID[project.ID]("project_id", "\xff"+project.ID{1}.String()+"\xff")
+	require.Equal(t, project.Invalid, project.KindOf(err))
+}
+
 func TestTheRulesKnowNothingOfAdapters(t *testing.T) {
 	const rules = "roster.internal/project-owner/internal/project"
 	allowed := map[string][]string{

@@ -2,7 +2,6 @@ package project
 
 import (
 	"slices"
-	"strings"
 	"time"
 )
 
@@ -53,7 +52,7 @@ func (o Observation) Material(now time.Time) (Material, Failure) {
 	switch {
 	case o.ObservedAt.After(now.Add(MaxSkew)):
 		return Material{}, ClockSkew
-	case len(o.Name) > maxName || strings.ContainsRune(o.Name, 0):
+	case len(o.Name) > maxName || !storable(o.Name):
 		return Material{}, SourceMalformed
 	case len(o.Grants) > maxGrants:
 		return Material{}, TooManyMembers

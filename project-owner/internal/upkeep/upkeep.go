@@ -81,7 +81,7 @@ type Projects interface {
 	// LockUnconfirmed pages through a source's ready Projects that nothing has touched since the sequence.
 	LockUnconfirmed(ctx context.Context, source project.Source, since project.Sequence, after project.ID, limit int) ([]*project.Project, error)
 	LoadRows(ctx context.Context, projects ...*project.Project) error
-	// Save writes the Projects with their events and their access history.
+	// Save writes the Projects, which must all be different ones, with their events and their access history.
 	Save(ctx context.Context, projects ...*project.Project) error
 }
 
