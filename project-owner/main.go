@@ -12,7 +12,7 @@ import (
 )
 
 func main() {
-	service.CapGCPercent(60) // Nearly all that it holds is its copy of the Projects, so each percent costs much.
+	service.CapGCPercent(70) // Nearly all that it holds is its copy of the Projects, so each percent costs much.
 	service.Main(broker.OwnerCaller, func(ctx context.Context, config owner.Config, runtime *service.Runtime) error {
 		return owner.Run(ctx, config, runtime, clockwork.NewRealClock())
 	})
