@@ -92,7 +92,8 @@ func (m mutant) expose(ctx context.Context, c config) error {
 		return err
 	}
 	return inWorld(ctx, binDir, func(w *world) error {
-		const provocations = 3
+		// Most holes show at the first. That of the sweep needs a removal to fall within one, which takes luck.
+		const provocations = 15
 		t, err := try(ctx, w, c.Seed, func(t *trial) (err error) {
 			for i := 0; i < provocations && err == nil; i++ {
 				err = t.suffer(ctx, m.provocation, 5*time.Second)
