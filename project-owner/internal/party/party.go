@@ -29,24 +29,18 @@ type Client struct {
 func (*Client) MaxBatch() int { return partyv1.MaxBatch }
 
 // Get gives one Party for each id, with its bindings. An attempt belongs to a shared read, so ctx only prevents the next.
-func (c *Client) Get(ctx context.Context, ids []project.PartyID, withNames bool) (parties []project.Party, err error) {
+func (c *Client) Get(ctx context.Context, ids []project.PartyID, withNames bool) ([]project.Party, error) {
 	request := &partyv1.GetPartiesRequest{PartyIds: make([]string, len(ids)), WithBindings: true, WithNames: withNames}
 	for i, id := range ids {
 		request.PartyIds[i] = id.String()
 	}
-	for range attempts {
-		parties, err = c.ask(request, ids)
-		if failure, ok := errors.AsType[*broker.Error](err); !ok || failure.Code != broker.Unavailable || ctx.Err() != nil {
-			break
-		}
-	}
-	return parties, err
-}
-
-func (c *Client) ask(request *partyv1.GetPartiesRequest, ids []project.PartyID) ([]project.Party, error) {
 	reply := partyv1.GetPartiesResponseFromVTPool()
 	defer reply.ReturnToVTPool()
-	if err := partyv1.GetParties.CallInto(c.deadlines.At(time.Now().Add(attemptTimeout)), c.Broker, request, reply); err != nil {
+	err := c.ask(request, reply)
+	for attempt := 1; attempt < attempts && broker.CodeOf(err) == broker.Unavailable && ctx.Err() == nil; attempt++ {
+		err = c.ask(request, reply)
+	}
+	if err != nil {
 		return nil, err
 	}
 	if len(reply.Parties) != len(ids) {
@@ -75,6 +69,11 @@ func (c *Client) ask(request *partyv1.GetPartiesRequest, ids []project.PartyID) 
 		}
 	}
 	return parties, nil
+}
+
+func (c *Client) ask(request *partyv1.GetPartiesRequest, reply *partyv1.GetPartiesResponse) error {
+	reply.ResetVT() // A malformed reply to the attempt before may have half filled it.
+	return partyv1.GetParties.CallInto(c.deadlines.At(time.Now().Add(attemptTimeout)), c.Broker, request, reply)
 }
 
 // BindingChanges gives the provider users whose binding has changed since the cursor.
