@@ -2,9 +2,10 @@ package broker
 
 import (
 	"net"
-	"runtime"
 	"sync"
 	"time"
+
+	"roster.internal/contracts/yield"
 )
 
 const (
@@ -61,8 +62,14 @@ func (c *gatheringConn) Write(message []byte) (int, error) {
 	return len(message), nil
 }
 
+func (c *gatheringConn) waitingBytes() int {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return len(c.waiting)
+}
+
 func (c *gatheringConn) send() {
-	runtime.Gosched()
+	yield.WhileGrowing(c.waitingBytes)
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	for len(c.waiting) > 0 && c.err == nil {

@@ -7,12 +7,12 @@ package coalesce
 import (
 	"context"
 	"fmt"
-	"runtime"
 	"sync"
 	"sync/atomic"
 	"time"
 
 	"roster.internal/contracts/deadline"
+	"roster.internal/contracts/yield"
 )
 
 // Read gives one value for each key, in order. Keys may repeat.
@@ -100,7 +100,7 @@ func (g *Group[K, V]) schedule(next *batch[K, V]) {
 
 func (g *Group[K, V]) takeTurn(next *batch[K, V]) {
 	// Requests that arrived together are ready to run. Without this the first would read alone.
-	runtime.Gosched()
+	yield.WhileGrowing(func() int { return int(next.waiters.Load()) })
 	g.mu.Lock()
 	if g.open == next {
 		g.open = nil
