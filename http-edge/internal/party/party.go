@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"roster.internal/contracts/broker"
+	"roster.internal/contracts/deadline"
 	"roster.internal/contracts/partyv1"
 	"roster.internal/http-edge/internal/canonical"
 	"roster.internal/shared/coalesce"
@@ -48,6 +49,7 @@ type Policy struct {
 type Service struct {
 	client       *broker.Client
 	plain, named *coalesce.Group[string, record]
+	deadlines    deadline.Pool
 }
 
 type record struct {
@@ -100,9 +102,7 @@ func current(ctx context.Context, reads *coalesce.Group[string, record], who Ide
 func (s *Service) reader(withNames bool) coalesce.Read[string, record] {
 	return func(ctx context.Context, ids []string) ([]record, error) {
 		request := &partyv1.GetPartiesRequest{PartyIds: ids, WithPolicy: true, WithNames: withNames}
-		firstTry, cancel := context.WithTimeout(ctx, firstTryTimeout)
-		defer cancel()
-		reply, err := partyv1.GetParties.Call(firstTry, s.client, request)
+		reply, err := partyv1.GetParties.Call(s.deadlines.At(time.Now().Add(firstTryTimeout)), s.client, request)
 		if broker.CodeOf(err) == broker.Unavailable {
 			reply, err = partyv1.GetParties.Call(ctx, s.client, request)
 		}
