@@ -22,15 +22,21 @@ var errChanging = project.Errorf(project.Stale, "the Project keeps changing")
 
 // Checker makes every decision.
 type Checker struct {
-	projects     Projects
-	plain, named read
-	clock        clockwork.Clock
-	bound        boundTeams
+	projects              Projects
+	plain, named, listing read
+	clock                 clockwork.Clock
+	bound                 boundTeams
 }
 
 // NewChecker makes a Checker.
 func NewChecker(projects Projects, parties Parties, clock clockwork.Clock) *Checker {
-	return &Checker{projects: projects, plain: sharedRead(projects, parties, false), named: sharedRead(projects, parties, true), clock: clock}
+	return &Checker{
+		projects: projects,
+		plain:    sharedRead(projects, parties, plan{}),
+		named:    sharedRead(projects, parties, plan{withNames: true}),
+		listing:  sharedRead(projects, parties, plan{asksTwice: true}),
+		clock:    clock,
+	}
 }
 
 // Question asks whether a Party may do something in a Project.

@@ -24,35 +24,37 @@ type Page struct {
 
 // List gives the Projects after the given one that the Party may view. A no is left out, but a Project
 // that cannot be decided fails the page.
-func (c *Checker) List(ctx context.Context, session Session, after project.ID, limit int) (Page, error) {
-	// Checking the likely candidates reads the Project database, which then shows whether they were the right ones.
+func (c *Checker) List(ctx context.Context, session Session, after project.ID, limit int) (page Page, failure error) {
+	// Checking the remembered candidates reads the Project database, which then shows whether they were the right ones.
 	span, arrived := Span{Party: session.Party, After: after, Limit: limit + 1}, time.Now()
-	likely := c.projects.LikelyCandidates(span)
-	answers := c.mayView(ctx, session, likely[:min(len(likely), limit)])
-	candidates, err := c.projects.Candidates(ctx, span, arrived)
+	remembered, _ := c.projects.RememberedCandidates(span)
+	if len(remembered) > 0 {
+		page, failure = c.pageOf(ctx, session, remembered, limit)
+		if current, asOf := c.projects.RememberedCandidates(span); asOf.After(arrived) && slices.Equal(current, remembered) {
+			return page, failure
+		}
+	}
+	candidates, err := c.projects.Candidates(ctx, span)
 	if err != nil {
 		return Page{}, err
 	}
-	if !slices.Equal(candidates, likely) {
-		answers = c.mayView(ctx, session, candidates[:min(len(candidates), limit)])
+	if failure != nil && slices.Equal(candidates, remembered) {
+		return Page{}, failure
 	}
+	return c.pageOf(ctx, session, candidates, limit)
+}
 
-	var page Page
+// pageOf checks up to limit candidates.
+func (c *Checker) pageOf(ctx context.Context, session Session, candidates []project.ID, limit int) (page Page, _ error) {
 	if len(candidates) > limit {
-		page.Next = candidates[limit-1]
+		candidates, page.Next = candidates[:limit], candidates[limit-1]
 	}
-	for _, answer := range answers {
-		if answer.Err != nil {
-			return Page{}, failedPage(answer.Err)
-		}
+	answers, party, err := c.mayView(ctx, session, candidates)
+	if err != nil {
+		return Page{}, err
 	}
 
 	// The Party may have been suspended, or a grant may have run out, while the Projects were read.
-	found, err := c.plain(ctx, subject{party: session.Party})
-	if err != nil {
-		return Page{}, err
-	}
-	party := found[0].party
 	if !party.CurrentAt(session.AuthVersion) {
 		return Page{}, project.ErrNotCurrent
 	}
@@ -72,12 +74,34 @@ func (c *Checker) List(ctx context.Context, session Session, after project.ID, l
 	return page, nil
 }
 
-func (c *Checker) mayView(ctx context.Context, session Session, ids []project.ID) []Answer {
+// mayView decides every Project or fails. It also gives the Party as it was after the last of them had been read.
+func (c *Checker) mayView(ctx context.Context, session Session, ids []project.ID) (_ []Answer, party *project.Party, _ error) {
+	if len(ids) == 0 {
+		found, err := c.plain(ctx, subject{party: session.Party})
+		if err != nil {
+			return nil, nil, err
+		}
+		return nil, found[0].party, nil
+	}
+
 	questions := make([]Question, len(ids))
 	for i, id := range ids {
 		questions[i] = session.asks(id, project.View)
 	}
-	return c.Check(ctx, questions...)
+	keepingParty := func(ctx context.Context, subjects ...subject) ([]facts, error) {
+		found, err := c.listing(ctx, subjects...)
+		if err == nil {
+			party = found[0].partyAfter
+		}
+		return found, err
+	}
+	answers := c.check(ctx, keepingParty, questions...)
+	for _, answer := range answers {
+		if answer.Err != nil {
+			return nil, nil, failedPage(answer.Err)
+		}
+	}
+	return answers, party, nil
 }
 
 // failedPage keeps a vanished candidate, which only a restore can cause, from reading as "no such list".

@@ -19,11 +19,11 @@ const (
 type Projects interface {
 	// Standings gives one for each id, nil where no Project has material, from a read that begins after the call.
 	Standings(ctx context.Context, ids ...project.ID) ([]*project.Standing, error)
-	// Candidates gives the Projects of a span as they are at some moment after since.
-	// That usually takes no read if Standings has been called since then.
-	Candidates(ctx context.Context, span Span, since time.Time) ([]project.ID, error)
-	// LikelyCandidates guesses them, without a read.
-	LikelyCandidates(span Span) []project.ID
+	// Candidates gives the Projects of a span, from a read that begins after the call.
+	Candidates(ctx context.Context, span Span) ([]project.ID, error)
+	// RememberedCandidates gives them without a read. They reflect all that was committed before asOf,
+	// which is usually when the latest call of Standings began, and zero if nothing is remembered.
+	RememberedCandidates(span Span) (_ []project.ID, asOf time.Time)
 }
 
 // Parties asks the Party service. Every request is sent after the call; any error merits a retry.
@@ -44,48 +44,74 @@ type subject struct {
 type facts struct {
 	party    *project.Party
 	standing *project.Standing
+	// partyAfter is the Party as it was after the Project read. Only a plan that asks twice sets it.
+	partyAfter *project.Party
 }
 
 // read gives the facts of each subject, from one Party request that is sent after the call and then one Project read.
 type read func(ctx context.Context, subjects ...subject) ([]facts, error)
 
-// sharedRead lets all who are waiting go through both steps together. If each step gathered its own
+// plan is what a read adds to that.
+type plan struct {
+	withNames bool
+	// asksTwice ends it with a second Party request.
+	asksTwice bool
+}
+
+// sharedRead lets all who are waiting go through the steps together. If each step gathered its own
 // requests, they would break up into more and smaller groups.
-func sharedRead(projects Projects, parties Parties, withNames bool) read {
+func sharedRead(projects Projects, parties Parties, plan plan) read {
 	limits := coalesce.Limits{Keys: parties.MaxBatch(), Reads: parallelReads, Timeout: readTimeout}
 	return coalesce.New(limits, func(ctx context.Context, subjects []subject) ([]facts, error) {
-		partyIDs, projectIDs := make([]project.PartyID, 0, len(subjects)), make([]project.ID, 0, len(subjects))
-		for i, subject := range subjects {
-			if i == 0 || subject.party != subjects[i-1].party {
-				partyIDs = append(partyIDs, subject.party)
-			}
-			if subject.project != (project.ID{}) {
-				projectIDs = append(projectIDs, subject.project)
-			}
-		}
-
-		told, err := parties.Get(ctx, partyIDs, withNames)
+		partyIDs, projectIDs := idsOf(subjects)
+		before, err := parties.Get(ctx, partyIDs, plan.withNames)
 		if err != nil {
 			return nil, fmt.Errorf("ask the Party service: %w", err)
 		}
-		// The Projects come last: a member may be removed while we wait on the Party service.
+		// The Projects come after that: a member may be removed while we wait on the Party service.
 		var standings []*project.Standing
 		if len(projectIDs) > 0 {
 			if standings, err = projects.Standings(ctx, projectIDs...); err != nil {
 				return nil, err
 			}
 		}
-
-		found := make([]facts, len(subjects))
-		for i, subject := range subjects {
-			if subject.party != told[0].ID {
-				told = told[1:]
+		var after []project.Party
+		if plan.asksTwice {
+			if after, err = parties.Get(ctx, partyIDs, plan.withNames); err != nil {
+				return nil, fmt.Errorf("ask the Party service again: %w", err)
 			}
-			found[i].party = &told[0]
+		}
+
+		found, place := make([]facts, len(subjects)), 0
+		for i, subject := range subjects {
+			if subject.party != partyIDs[place] {
+				place++
+			}
+			found[i].party = &before[place]
+			if plan.asksTwice {
+				found[i].partyAfter = &after[place]
+			}
 			if subject.project != (project.ID{}) {
 				found[i].standing, standings = standings[0], standings[1:]
+			}
+			if found[i].standing != nil {
+				found[i].standing.Prefetch(subject.party)
 			}
 		}
 		return found, nil
 	}).Get
+}
+
+// idsOf keeps the subjects' order, and names a Party once for each run of its subjects.
+func idsOf(subjects []subject) (parties []project.PartyID, projects []project.ID) {
+	parties, projects = make([]project.PartyID, 0, len(subjects)), make([]project.ID, 0, len(subjects))
+	for i, subject := range subjects {
+		if i == 0 || subject.party != subjects[i-1].party {
+			parties = append(parties, subject.party)
+		}
+		if subject.project != (project.ID{}) {
+			projects = append(projects, subject.project)
+		}
+	}
+	return parties, projects
 }

@@ -4,11 +4,11 @@ import (
 	"fmt"
 	"slices"
 	"testing"
-	"time"
 
 	"github.com/google/uuid"
 	"github.com/stretchr/testify/require"
 
+	"roster.internal/contracts/broker"
 	"roster.internal/contracts/projectv1"
 	"roster.internal/project-owner/internal/access"
 	"roster.internal/project-owner/internal/postgres"
@@ -58,9 +58,10 @@ func TestCandidatesFromMemoryAreThoseFromTheDatabase(t *testing.T) {
 		for _, who := range people {
 			for i, after := range starts {
 				span := access.Span{Party: project.PartyID(uuid.MustParse(who.partyID)), After: after, Limit: 1 + i%4}
-				stored, err := reader.Candidates(t.Context(), span, time.Now())
+				stored, err := reader.Candidates(t.Context(), span)
 				require.NoError(t, err)
-				require.True(t, slices.Equal(stored, reader.LikelyCandidates(span)), "%+v", span)
+				remembered, _ := reader.RememberedCandidates(span)
+				require.True(t, slices.Equal(stored, remembered), "%+v", span)
 			}
 		}
 	}
@@ -99,4 +100,17 @@ func TestMembersAreAskedAboutAgainOnlyAfterABindingHasChanged(t *testing.T) {
 	require.Equal(t, 3, count())
 	f.parties.reviseBinding(second)
 	require.Equal(t, 2, count(), "a Party service that gives no version")
+}
+
+func TestAListThatFailsOnTheRightCandidatesIsNotTriedAgain(t *testing.T) {
+	f := newFixture(t)
+	who := f.parties.add("member")
+	f.setTeam("p", who.as(developer))
+	require.Len(t, f.projectsOf(who), 1)
+
+	var requests int
+	f.parties.locked(func() { f.parties.down, f.parties.requests = true, 0 })
+	require.Equal(t, broker.Unavailable, refusal(f, f.reader, projectv1.ListMyProjects, listOf(who)))
+	f.parties.locked(func() { requests = f.parties.requests })
+	require.Equal(t, 2, requests, "one request and its retry")
 }

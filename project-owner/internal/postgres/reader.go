@@ -72,19 +72,16 @@ func (r *Reader) Standings(ctx context.Context, ids ...project.ID) ([]*project.S
 	return r.standings.Get(ctx, ids...)
 }
 
-// LikelyCandidates gives the Projects of a span as they were at the latest read, or none.
-func (r *Reader) LikelyCandidates(span access.Span) []project.ID {
+// RememberedCandidates gives the Projects of a span as they were at asOf or later, or none.
+func (r *Reader) RememberedCandidates(span access.Span) (_ []project.ID, asOf time.Time) {
 	if ids, asOf := r.memberships.list(span); !asOf.IsZero() {
-		return ids
+		return ids, asOf
 	}
-	return nil
+	return nil, time.Time{}
 }
 
-// Candidates gives the Projects of a span as they are at some moment after since.
-func (r *Reader) Candidates(ctx context.Context, span access.Span, since time.Time) ([]project.ID, error) {
-	if ids, asOf := r.memberships.list(span); asOf.After(since) {
-		return ids, nil
-	}
+// Candidates gives the Projects of a span as they are at some moment after the call.
+func (r *Reader) Candidates(ctx context.Context, span access.Span) ([]project.ID, error) {
 	lists, err := r.candidates.Get(ctx, span)
 	if err != nil {
 		return nil, fmt.Errorf("list a Party's projects: %w", err)

@@ -102,14 +102,35 @@ func (s *Standing) byParty() iter.Seq2[int, []seat] {
 // HasRowFor reports whether the Party has a row, whether or not that counts.
 func (s *Standing) HasRowFor(party PartyID) bool { return len(s.seatsOf(party)) > 0 }
 
-// seatsOf looks in order, which lets the processor read ahead. A binary search would wait for memory at each step.
+// seatsOf walks from the likely seat. A binary search would wait for memory at each step.
 func (s *Standing) seatsOf(party PartyID) []seat {
-	for i := range s.seats {
-		if s.seats[i].party == party {
-			return leading(s.seats[i:], party)
-		}
+	first := s.likelySeat(party)
+	for first < len(s.seats) && s.seats[first].party.Compare(party) < 0 {
+		first++
 	}
-	return nil
+	for first > 0 && s.seats[first-1].party.Compare(party) >= 0 {
+		first--
+	}
+	return leading(s.seats[first:], party)
+}
+
+// likelySeat is where the Party would sit if the ids were evenly spread.
+func (s *Standing) likelySeat(party PartyID) int { return len(s.seats) * int(party[0]) / 256 }
+
+// Prefetch touches the memory that a decision for the Party will read; the sum means nothing. In a loop over a batch
+// those loads overlap, where each decision would wait for its own. Inlined, they would be optimised away.
+//
+//go:noinline
+func (s *Standing) Prefetch(party PartyID) int {
+	sum := int(s.ID[0]) + int(s.Enrolment.Generation) + len(s.Lifecycle) + len(s.Marked) + int(s.Evidence.Revision) + int(s.Evidence.ValidUntil.Unix())
+	if last := len(s.seats) - 1; last >= 0 {
+		at := s.likelySeat(party)
+		sum += int(s.seats[max(at-1, 0)].role + s.seats[at].role + s.seats[min(at+2, last)].role)
+	}
+	if s.Name != "" {
+		sum += int(s.Name[0])
+	}
+	return sum
 }
 
 // leading gives the Party's seats at the start of a list.
