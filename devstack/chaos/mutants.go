@@ -97,7 +97,8 @@ func (m mutant) expose(ctx context.Context, c config) error {
 		t, err := try(ctx, w, c.Seed, func(t *trial) (err error) {
 			for i := 0; i < provocations && err == nil; i++ {
 				err = t.suffer(ctx, m.provocation, 5*time.Second)
-				if wrong, _ := w.history.check(); m.foundIn(wrong) > 0 {
+				// The suite may not have recovered yet. An error that lasts is reported by the closing check.
+				if violations, _, _ := w.judge(ctx); m.foundIn(violations) > 0 {
 					break
 				}
 			}

@@ -75,12 +75,13 @@ func (w *world) awaitReceipt(ctx context.Context, delivery *projectv1.Delivery) 
 func (w *world) checkNotices(ctx context.Context) (violations []violation) {
 	ctx, cancel := context.WithTimeout(ctx, recoveryLimit)
 	defer cancel()
+	began := time.Now()
 	var waiting sync.WaitGroup
-	for _, delivery := range w.notices.olderThan(time.Now()) {
+	for _, delivery := range w.notices.olderThan(began) {
 		waiting.Go(func() { _ = w.awaitReceipt(ctx, delivery) }) // Those that fail stay unrecorded.
 	}
 	waiting.Wait()
-	for _, delivery := range w.notices.olderThan(time.Now()) {
+	for _, delivery := range w.notices.olderThan(began) {
 		violations = append(violations, violation{lostNotice, delivery.Identity + " was acknowledged and has no receipt"})
 	}
 	return violations

@@ -43,15 +43,21 @@ func try(ctx context.Context, w *world, seed uint64, work func(*trial) error) (*
 	if err := w.underLoad(ctx, func() error { return work(t) }); err != nil {
 		return nil, err
 	}
-	wrongAnswers, decided := w.history.check()
-	t.violations = slices.Concat(t.violations, wrongAnswers, w.checkNotices(ctx))
-	missing, err := w.checkEvents(ctx)
-	t.violations = append(t.violations, missing...)
+	violations, decided, err := w.judge(ctx)
+	t.violations = append(t.violations, violations...)
 
 	answers, _ := w.history.counts()
 	log.Printf("%d answers, of which the history decides %d; %d notices; %d events; failed requests: %v",
 		answers, decided, w.notices.acknowledged, w.events.count(), w.history.failures)
 	return t, err
+}
+
+// judge holds the answers, notices and events so far to their promises, and counts the answers that the history decides.
+func (w *world) judge(ctx context.Context) (_ []violation, decided int, _ error) {
+	wrongAnswers, decided := w.history.check()
+	lostNotices := w.checkNotices(ctx)
+	wrongEvents, err := w.checkEvents(ctx)
+	return slices.Concat(wrongAnswers, lostNotices, wrongEvents), decided, err
 }
 
 // suffer injects a fault, and waits until every process is ready, every Project answers, and the notices that were
